@@ -1,0 +1,1 @@
+"""The developer command line of this repository."""

@@ -1,0 +1,3 @@
+from cudev.cli import main
+
+main()

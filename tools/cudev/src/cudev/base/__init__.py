@@ -1,0 +1,1 @@
+"""What every other package shares. Nothing here imports the rest of cudev."""

@@ -1,0 +1,75 @@
+"""Reports go to standard output and progress to standard error. rich is imported only when it draws."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+JSON_VERSION = 1
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def say(message: str) -> None:
+    print(message, flush=True)
+
+
+def print_json(fields: Mapping[str, object]) -> None:
+    say(json.dumps({"version": JSON_VERSION, **fields}))
+
+
+def print_table(headings: Sequence[str], rows: Sequence[Sequence[object]], numeric: Collection[str] = ()) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for heading in headings:
+        table.add_column(heading, justify="right" if heading in numeric else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(str(cell)) for cell in row))
+    # A log has no width, and rich would wrap it at 80 columns.
+    Console(width=None if sys.stdout.isatty() else 200).print(table)
+
+
+@contextmanager
+def step(title: str, *, quiet_if_idle: bool = False) -> Iterator[Callable[[str], None]]:
+    """Show a long step: a spinner on a terminal, plain lines in a log. Yields a function that takes progress.
+
+    With `quiet_if_idle`, a step that reports no progress prints nothing.
+    """
+    started = time.monotonic()
+    shown = False
+    spinner = None
+
+    def show(detail: str) -> None:
+        nonlocal shown, spinner
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.text import Text
+
+            text = Text(f"{title} {detail}", no_wrap=True, overflow="ellipsis")
+            if spinner is None:
+                spinner = Console(stderr=True).status(text)
+                spinner.start()
+            spinner.update(text)
+        else:
+            if not shown:
+                note(f"{title} ...")
+            if detail:
+                note(f"  {detail}")
+        shown = True
+
+    try:
+        if not quiet_if_idle:
+            show("")
+        yield show
+    finally:
+        if spinner is not None:
+            spinner.stop()
+    if shown:
+        note(f"{title}: {time.monotonic() - started:.1f} s")

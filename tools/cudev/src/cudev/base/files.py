@@ -1,0 +1,85 @@
+"""File operations that survive interruption and concurrency."""
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from cudev.base import console
+
+_held_locks: list[int] = []
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+
+
+def read_text(path: Path) -> str:
+    """The text without a BOM or carriage returns. Empty when the file is missing."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except FileNotFoundError:
+        return ""
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace the file in one step, so that no reader sees half of it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        temporary.write_text(text, encoding="utf-8")
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def read_stamp(path: Path) -> dict[str, Any]:
+    """A stamp only saves work, so one that is missing or damaged reads as empty."""
+    try:
+        value = json.loads(read_text(path))
+    except ValueError:
+        return {}
+    return value if isinstance(value, dict) else {}
+
+
+def write_stamp(path: Path, value: Mapping[str, object]) -> None:
+    write_text(path, json.dumps(value, indent=1))
+
+
+def remove_tree(path: Path) -> None:
+    if path.is_symlink() or path.is_file():
+        path.unlink()
+    elif path.exists():
+        shutil.rmtree(path)
+
+
+@contextmanager
+def locked(path: Path, holder: str) -> Iterator[None]:
+    """Hold an exclusive lock, which the process runner hands down to its children.
+
+    After `kill -9`, orphaned compilers therefore keep the next build out until they have stopped writing.
+    """
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    _held_locks.append(descriptor)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            console.note(f"Waiting for {holder} to finish ...")
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+        # Not reached on an interrupt, when children may still be at work.
+        fcntl.flock(descriptor, fcntl.LOCK_UN)
+    finally:
+        _held_locks.remove(descriptor)
+        os.close(descriptor)
+
+
+def held_locks() -> tuple[int, ...]:
+    return tuple(_held_locks)

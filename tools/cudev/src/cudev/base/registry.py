@@ -1,0 +1,119 @@
+"""The contents of ci/registry.toml, as frozen types."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+from cudev.base.errors import UsageError, suggest
+
+REGISTRY_PATH = "ci/registry.toml"
+
+
+@dataclass(frozen=True)
+class Line:
+    """One CUDA major, on one exact toolkit."""
+
+    major: int
+    root: str
+    toolkit: str
+    status: str
+    dev_version: str
+
+    def environment(self, variant: str = "") -> str:
+        """The name of this line's pixi environment. The variants are `t` and `-full`."""
+        return f"cu{self.major}{variant}"
+
+    def expand(self, template: str) -> str:
+        return template.replace("{root}", self.root).replace("{major}", str(self.major))
+
+
+@dataclass(frozen=True)
+class Package:
+    """Something that is built once for each line. `root`, `shared` and `tag` are templates for `Line.expand`."""
+
+    name: str
+    distribution: str
+    root: str
+    shared: tuple[str, ...]
+    depends: tuple[str, ...]
+    tag: str
+    imports: tuple[str, ...]
+
+
+class When(StrEnum):
+    """The first command that includes a suite. Each includes the ones before it."""
+
+    TEST = "test"
+    VERIFY = "verify"
+    SLOW = "slow"
+    REQUEST = "request"
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One pytest process: for each line if it tests a package, otherwise once."""
+
+    name: str
+    package: str
+    environment: str
+    paths: tuple[str, ...]
+    python_path: tuple[str, ...]
+    markers: str
+    env: tuple[tuple[str, str], ...]
+    unset: tuple[str, ...]
+    gpu: bool
+    when: When
+
+
+@dataclass(frozen=True)
+class Check:
+    """A command that must exit 0."""
+
+    name: str
+    environment: str
+    command: tuple[str, ...]
+    slow: bool
+
+
+@dataclass(frozen=True)
+class Registry:
+    """Lines are in order of major, and each package comes after its dependencies."""
+
+    pythons: tuple[str, ...]
+    lines: tuple[Line, ...]
+    packages: tuple[Package, ...]
+    suites: tuple[Suite, ...]
+    checks: tuple[Check, ...]
+
+    def select_lines(self, cuda: str) -> tuple[Line, ...]:
+        """The lines that a `--cuda` value names."""
+        if cuda == "all":
+            return self.lines
+        if chosen := tuple(line for line in self.lines if str(line.major) == cuda):
+            return chosen
+        majors = ", ".join(str(line.major) for line in self.lines)
+        raise UsageError(f"'{cuda}' is not a CUDA major in {REGISTRY_PATH}.", f"--cuda takes {majors} or all.")
+
+    def package(self, name: str) -> Package:
+        return _named("package", name, {package.name: package for package in self.packages})
+
+    def suite(self, name: str) -> Suite:
+        return _named("suite", name, {suite.name: suite for suite in self.suites})
+
+    def with_dependencies(self, names: Iterable[str]) -> tuple[Package, ...]:
+        """The named packages and all that they need, in build order."""
+        wanted = {self.package(name).name for name in names}
+        for package in reversed(self.packages):
+            if package.name in wanted:
+                wanted.update(package.depends)
+        return tuple(package for package in self.packages if package.name in wanted)
+
+    def suites_up_to(self, when: When) -> tuple[Suite, ...]:
+        order = list(When)
+        return tuple(suite for suite in self.suites if order.index(suite.when) <= order.index(when))
+
+
+def _named[T](kind: str, name: str, known: dict[str, T]) -> T:
+    if name not in known:
+        raise UsageError(f"'{name}' is not a {kind} in {REGISTRY_PATH}.", suggest(name, known))
+    return known[name]

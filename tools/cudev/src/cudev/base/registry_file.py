@@ -1,0 +1,168 @@
+"""Reading and validating ci/registry.toml."""
+
+import graphlib
+import re
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
+
+from cudev.base.errors import suggest
+from cudev.base.registry import REGISTRY_PATH, Check, Line, Package, Registry, Suite, When
+from cudev.base.tables import Table
+
+FORMAT_VERSION = 1
+STATUSES = ("current", "maintenance")
+
+
+def load_registry(root: Path) -> Registry:
+    top = Table.load(root / REGISTRY_PATH, REGISTRY_PATH)
+    # A newer format may have keys that this one lacks, so its version is the more useful complaint.
+    if "version" in top.values and (version := top.get("version", int)) != FORMAT_VERSION:
+        raise top.error(
+            f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
+        )
+    top.allow("version", "pythons", "lines", "packages", "suites", "checks")
+    top.get("version", int)
+    pythons = top.strings("pythons")
+    for python in pythons:
+        if not re.fullmatch(r"3\.\d+t?", python):
+            raise top.error(f"'{python}' in 'pythons' is not a Python version.", 'Write it as "3.12" or "3.14t".')
+    packages = _packages(top)
+    return Registry(
+        pythons=pythons,
+        lines=_lines(top),
+        packages=packages,
+        suites=_suites(top, [package.name for package in packages]),
+        checks=tuple(_check(name, table) for name, table in top.named("checks").items()),
+    )
+
+
+def _lines(top: Table) -> tuple[Line, ...]:
+    lines: list[Line] = []
+    for table in top.array("lines"):
+        line = _line(table)
+        for key in ("major", "root"):
+            if any(getattr(other, key) == getattr(line, key) for other in lines):
+                raise table.error(f"{key} {getattr(line, key)} is listed twice.", f"Give each line its own {key}.")
+        lines.append(line)
+    if not lines:
+        raise top.error("no CUDA line is listed.", "Add a [[lines]] table with major, root, toolkit and status.")
+    return tuple(sorted(lines, key=lambda line: line.major))
+
+
+def _line(table: Table) -> Line:
+    table.allow("major", "root", "toolkit", "status", "dev-version")
+    major = table.get("major", int)
+    toolkit = table.get("toolkit", str)
+    if not re.fullmatch(rf"{major}\.\d+\.\d+", toolkit):
+        raise table.error(
+            f"toolkit '{toolkit}' is not an exact CUDA {major} version.", f'Write three parts, as in "{major}.1.0".'
+        )
+    _, minor, patch = map(int, toolkit.split("."))
+    lowest = f"{major}.{minor}.{patch + 1}.dev0"
+    dev_version = table.get("dev-version", str, lowest)
+    parts = re.fullmatch(rf"{major}\.(\d+)\.(\d+)\.dev\d+", dev_version)
+    if parts is None or (int(parts[1]), int(parts[2])) <= (minor, patch):
+        raise table.error(
+            f"dev-version '{dev_version}' is not a development version above toolkit {toolkit}.",
+            f'Write "{lowest}" or higher.',
+        )
+    root = _path(table, table.get("root", str))
+    return Line(major, root, toolkit, table.choice("status", STATUSES), dev_version)
+
+
+def _packages(top: Table) -> tuple[Package, ...]:
+    tables = top.named("packages")
+    packages = {name: _package(name, table, tables) for name, table in tables.items()}
+    sorter = graphlib.TopologicalSorter({name: package.depends for name, package in packages.items()})
+    try:
+        return tuple(packages[name] for name in sorter.static_order())
+    except graphlib.CycleError as error:
+        cycle = " -> ".join(error.args[1])
+        raise top.error(f"packages depend on each other: {cycle}.", "Remove one of these from 'depends'.") from error
+
+
+def _package(name: str, table: Table, known: Collection[str]) -> Package:
+    table.allow("distribution", "root", "shared", "depends", "tag", "imports")
+    depends = table.strings("depends")
+    for dependency in depends:
+        if dependency not in known:
+            raise table.error(f"depends on the unknown package '{dependency}'.", suggest(dependency, known))
+    return Package(
+        name=_name(table, name),
+        distribution=table.get("distribution", str, name),
+        root=_path(table, table.get("root", str)),
+        shared=_paths(table, "shared"),
+        depends=depends,
+        tag=_template(table, table.get("tag", str, "")),
+        imports=table.strings("imports"),
+    )
+
+
+def _suites(top: Table, packages: Collection[str]) -> tuple[Suite, ...]:
+    tables: dict[str, Table] = {}
+    for name, table in top.named("suites").items():
+        table.allow("like", "package", "environment", "paths", "python-path", "markers", "env", "unset", "gpu", "when")
+        like = table.get("like", str, "")
+        if like and like not in tables:
+            raise table.error(f"'like' names '{like}', which is not a suite above this one.", suggest(like, tables))
+        tables[name] = Table({**tables[like].values, **table.values}, table.where) if like else table
+    return tuple(_suite(name, table, packages) for name, table in tables.items())
+
+
+def _suite(name: str, table: Table, packages: Collection[str]) -> Suite:
+    suite = Suite(
+        name=_name(table, name),
+        package=table.choice("package", packages, ""),
+        environment=table.get("environment", str, ""),
+        paths=_paths(table, "paths", required=True),
+        python_path=_paths(table, "python-path"),
+        markers=table.get("markers", str, ""),
+        env=table.string_table("env"),
+        unset=table.strings("unset"),
+        gpu=table.get("gpu", bool, False),
+        when=When(table.choice("when", [when.value for when in When], When.TEST)),
+    )
+    if suite.package and suite.environment:
+        raise table.error(
+            "both 'package' and 'environment' are set.", "Remove 'environment': a package is tested where it is built."
+        )
+    return suite
+
+
+def _check(name: str, table: Table) -> Check:
+    table.allow("environment", "command", "slow")
+    return Check(
+        name=_name(table, name),
+        environment=table.get("environment", str, "default"),
+        command=table.strings("command", required=True),
+        slow=table.get("slow", bool, False),
+    )
+
+
+def _name(table: Table, name: str) -> str:
+    """Names become file names under build/."""
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise table.error(f"'{name}' is not a usable name.", "Use letters, digits and hyphens.")
+    return name
+
+
+def _template(table: Table, text: str) -> str:
+    placeholders = ("{root}", "{major}")
+    for found in re.findall(r"\{[^}]*\}", text):
+        if found not in placeholders:
+            raise table.error(f"unknown placeholder {found} in '{text}'.", suggest(found, placeholders))
+    return text
+
+
+def _path(table: Table, text: str) -> str:
+    path = PurePosixPath(_template(table, text))
+    if not text or path.is_absolute() or ".." in path.parts or "\\" in text:
+        raise table.error(
+            f"'{text}' is not a path inside the repository.",
+            "Write it from the repository's root, with / as separator.",
+        )
+    return str(path)
+
+
+def _paths(table: Table, key: str, *, required: bool = False) -> tuple[str, ...]:
+    return tuple(_path(table, text) for text in table.strings(key, required=required))

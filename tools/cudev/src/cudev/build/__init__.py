@@ -1,0 +1,1 @@
+"""Incremental source builds, one directory for each configuration."""

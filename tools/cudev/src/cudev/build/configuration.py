@@ -1,0 +1,70 @@
+"""One way to build: a CUDA line, a Python and a profile, on one set of pins."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.base.registry import Line, Package
+from cudev.base.repository import Repository
+from cudev.workspace.environments import Environment, Workspace
+
+
+@dataclass(frozen=True)
+class Configuration:
+    repository: Repository
+    line: Line
+    environment: Environment
+    debug: bool
+    directory: Path
+
+    @classmethod
+    def prepare(
+        cls, workspace: Workspace, line: Line, *, debug: bool = False, free_threaded: bool = False
+    ) -> "Configuration":
+        """Install the line's environment if need be. Nothing is built."""
+        environment = workspace.environment(line.environment("t" if free_threaded else ""))
+        # The pins are part of the name because conda keeps old file times, so ninja would miss a new toolkit.
+        python = _python_tag(environment, free_threaded)
+        name = f"{python}-{'debug' if debug else 'release'}-{workspace.digest(environment.name)}"
+        return cls(workspace.repository, line, environment, debug, line_directory(workspace.repository, line) / name)
+
+    @property
+    def site(self) -> Path:
+        """The importable tree, shared by all packages."""
+        return self.directory / "site"
+
+    @property
+    def test_cache(self) -> Path:
+        return self.directory / "test-cache"
+
+    @property
+    def logs(self) -> Path:
+        return self.directory / "logs"
+
+    def source(self, package: Package) -> Path:
+        return self.repository.root / self.line.expand(package.root)
+
+    def variables(self) -> dict[str, str]:
+        """The process environment in which this build is importable."""
+        return {
+            **self.environment.variables(),
+            "PYTHONPATH": str(self.site),
+            "CUDEV_CUDA_MAJOR": str(self.line.major),
+            "CUDEV_CUDA_ROOT": str(self.environment.prefix),
+            "CUDEV_SITE": str(self.site),
+            "CUDEV_TEST_CACHE": str(self.test_cache),
+        }
+
+
+def line_directory(repository: Repository, line: Line) -> Path:
+    return repository.build_dir / line.environment()
+
+
+def lock_path(repository: Repository, directory: Path) -> Path:
+    """The lock of the configuration that is built in `directory`."""
+    return repository.lock_path(f"build-{directory.parent.name}-{directory.name}")
+
+
+def _python_tag(environment: Environment, free_threaded: bool) -> str:
+    """`py3.12`, from the file that bin/python links to, which is cheaper than starting it."""
+    version = environment.python.resolve().name.removeprefix("python").removesuffix("t")
+    return f"py{version}{'t' if free_threaded else ''}"

@@ -1,0 +1,60 @@
+"""The entry point: loads the command that was asked for, and turns every error into one message."""
+
+import importlib
+import itertools
+import signal
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+import typer
+
+from cudev.base import console
+from cudev.base.errors import CudevError, UnavailableError
+from cudev.commands import COMMANDS
+
+
+def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_global_options)
+    for name in names:
+        app.add_typer(importlib.import_module(f"cudev.commands.{name.replace('-', '_')}").app)
+    return app
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    # Unwind as for Ctrl-C, so that children are stopped when CI cancels a job.
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+    try:
+        make_app(_needed_commands(arguments))(arguments, prog_name="cudev")
+    except CudevError as error:
+        _fail(error, arguments)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        _fail(UnavailableError(cause, "Check the path, its permissions and the free disk space."), arguments)
+
+
+def _global_options(
+    context: typer.Context,
+    directory: Annotated[Path, typer.Option("-C", metavar="DIR", help="Work on the repository at DIR.")] = Path(),
+) -> None:
+    """Build and test CUDA's Python packages, for each CUDA major.
+
+    Exit status: 0 fine; 1 a build, test or check failed; 2 wrong usage or configuration; 3 could not check.
+    """
+    context.obj = directory
+
+
+def _needed_commands(arguments: Sequence[str]) -> Sequence[str]:
+    """Importing only the command that runs keeps a build with nothing to do fast. Help and typos need them all."""
+    rest = arguments[2:] if arguments and arguments[0] == "-C" else arguments
+    return rest[:1] if rest and rest[0] in COMMANDS else COMMANDS
+
+
+def _fail(error: CudevError, arguments: Sequence[str]) -> NoReturn:
+    console.note(f"error: {error}")
+    if "--json" in itertools.takewhile(lambda word: word != "--", arguments):
+        console.print_json({"error": error.fields()})
+    sys.exit(error.exit_status)

@@ -1,0 +1,12 @@
+"""One module for each command. It exports `app`, a Typer that holds the command or its subcommands."""
+
+COMMANDS = (
+    "bootstrap",
+    "build",
+    "test",
+    "run",
+    "smoke",
+    "verify",
+    "lock",
+    "clean",
+)

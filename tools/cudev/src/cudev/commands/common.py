@@ -1,0 +1,24 @@
+"""Options and openings that commands share."""
+
+from typing import Annotated
+
+import typer
+
+from cudev.base.repository import Repository
+from cudev.workspace.environments import Workspace
+
+Cuda = Annotated[str, typer.Option("--cuda", metavar="N|all", help="A CUDA major from the registry, or all.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, alone, on standard output.")]
+Debug = Annotated[bool, typer.Option("--debug", help="Use the build with debug information and no optimisation.")]
+FreeThreaded = Annotated[bool, typer.Option("--free-threaded", help="Use the free-threaded Python.")]
+
+
+def repository(context: typer.Context) -> Repository:
+    return Repository.find(context.obj)
+
+
+def open_workspace(repo: Repository) -> Workspace:
+    """Call this before printing anything, because cudev may start again here."""
+    workspace = Workspace(repo)
+    workspace.restart_on_pinned_default()
+    return workspace

@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cudev.base.registry import When
+from cudev.commands.common import Cuda, Debug, FreeThreaded, Json, open_workspace, repository
+from cudev.testing import report
+from cudev.testing.runner import Runner
+from cudev.testing.selection import Selection
+
+app = typer.Typer()
+
+
+# pixi drops the `--` in `pixi run test-13 -- -k name`, so unknown options are pytest's too.
+@app.command(
+    context_settings={"ignore_unknown_options": True},
+    epilog="Example: pixi run cudev test --cuda 13 -- -k nvrtc -x",
+)
+def test(
+    context: typer.Context,
+    pytest_arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- PYTEST ARGS]")] = None,
+    cuda: Cuda = "all",
+    names: Annotated[
+        list[str] | None, typer.Option("--suite", metavar="NAME", help="Run this suite only. May be repeated.")
+    ] = None,
+    require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Exit 3 if the GPU tests did not run.")] = False,
+    debug: Debug = False,
+    free_threaded: FreeThreaded = False,
+    as_json: Json = False,
+) -> None:
+    """Build, then run the suites."""
+    repo = repository(context)
+    registry = repo.registry
+    lines = registry.select_lines(cuda)
+    suites = [registry.suite(name) for name in dict.fromkeys(names)] if names else registry.suites_up_to(When.TEST)
+    # A pixi task starts in the workspace's root, and leaves the directory where it was typed in INIT_CWD.
+    typed_in = Path(os.environ.get("INIT_CWD", "."))
+    selection = Selection.parse(pytest_arguments or [], [typed_in, Path.cwd(), repo.root])
+    runner = Runner(open_workspace(repo), selection, debug=debug, free_threaded=free_threaded, to_stderr=as_json)
+    raise typer.Exit(report.finish(runner.suites(suites, lines), as_json=as_json, require_gpu=require_gpu))

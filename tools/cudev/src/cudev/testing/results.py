@@ -1,0 +1,47 @@
+"""The outcome of a suite or a check."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from xml.etree import ElementTree
+
+
+@dataclass
+class Result:
+    name: str
+    cuda: int | None = None
+    gpu: bool = False
+    selected: bool = True
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    seconds: float = 0.0
+    failures: list[str] = field(default_factory=list)
+    skip_reasons: dict[str, int] = field(default_factory=dict)
+    junit: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.cuda is None else f"{self.name} (CUDA {self.cuda})"
+
+    def fail(self, what: str) -> None:
+        self.failed += 1
+        self.failures.append(what)
+
+    def add_junit(self, path: Path) -> None:
+        """Count the tests in pytest's report. A run that crashed leaves none."""
+        try:
+            cases = list(ElementTree.parse(path).iter("testcase"))
+        except (FileNotFoundError, ElementTree.ParseError):
+            return
+        self.junit = str(path)
+        reasons: Counter[str] = Counter()
+        for case in cases:
+            if case.find("failure") is not None or case.find("error") is not None:
+                self.fail("::".join(filter(None, (case.get("classname"), case.get("name")))))
+            elif (skip := case.find("skipped")) is not None:
+                reasons[skip.get("message") or "no reason given"] += 1
+            elif case.get("name"):
+                self.passed += 1
+        self.skipped = reasons.total()
+        self.skip_reasons = dict(reasons.most_common())

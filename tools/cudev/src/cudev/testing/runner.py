@@ -1,0 +1,120 @@
+"""Running suites and checks, each in its own process."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+
+from cudev.base import console, process
+from cudev.base.errors import UsageError
+from cudev.base.registry import REGISTRY_PATH, Check, Line, Suite
+from cudev.build import builder
+from cudev.build.configuration import Configuration
+from cudev.testing.results import Result
+from cudev.testing.selection import Selection
+from cudev.workspace.environments import Workspace, search_path
+
+
+class _PytestStatus(IntEnum):
+    OK = 0
+    TESTS_FAILED = 1
+    USAGE_ERROR = 4
+    NOTHING_SELECTED = 5
+
+
+@dataclass(frozen=True)
+class Runner:
+    workspace: Workspace
+    selection: Selection = field(default_factory=Selection)
+    debug: bool = False
+    free_threaded: bool = False
+    to_stderr: bool = False
+
+    def checks(self, checks: Sequence[Check]) -> list[Result]:
+        return [self._check(check) for check in checks]
+
+    def suites(self, suites: Sequence[Suite], lines: Sequence[Line]) -> list[Result]:
+        """Suites without a package run once, on the newest line. The others run on each line, after its build."""
+        results = [self._tool_suite(suite, lines[-1]) for suite in suites if not suite.package]
+        for line in lines:
+            results += self._package_suites([suite for suite in suites if suite.package], line)
+        return results
+
+    def _check(self, check: Check) -> Result:
+        env = self.workspace.environment(check.environment).variables()
+        console.note(f"== {check.name}")
+        started = time.monotonic()
+        status = process.attached(check.command, cwd=self.workspace.repository.root, env=env, to_stderr=self.to_stderr)
+        result = Result(check.name, passed=int(status == 0), seconds=round(time.monotonic() - started, 2))
+        if status != 0:
+            result.fail(f"{' '.join(check.command)}: {process.describe_status(status)}")
+        return result
+
+    def _tool_suite(self, suite: Suite, line: Line) -> Result:
+        result = Result(suite.name, None if suite.environment else line.major, suite.gpu, selected=False)
+        if targets := self._targets(suite, line):
+            environment = self.workspace.environment(suite.environment or line.environment())
+            reports = self.workspace.repository.build_dir / "reports"
+            self._pytest(suite, line, targets, environment.python, environment.variables(), reports, result)
+        return result
+
+    def _package_suites(self, suites: Sequence[Suite], line: Line) -> list[Result]:
+        results = {suite: Result(suite.name, line.major, suite.gpu, selected=False) for suite in suites}
+        if chosen := {suite: targets for suite in suites if (targets := self._targets(suite, line))}:
+            built = Configuration.prepare(self.workspace, line, debug=self.debug, free_threaded=self.free_threaded)
+            packages = self.workspace.repository.registry.with_dependencies(suite.package for suite in chosen)
+            builder.build(built, packages)
+            builder.check_imports(built, packages)
+            python, reports = built.environment.python, built.directory / "reports"
+            for suite, targets in chosen.items():
+                self._pytest(suite, line, targets, python, built.variables(), reports, results[suite])
+        return list(results.values())
+
+    def _targets(self, suite: Suite, line: Line) -> list[str]:
+        names = [line.expand(path) for path in suite.paths]
+        root = self.workspace.repository.root
+        # A line need not have tests of its own.
+        paths = [root / name for name in names if (root / name).exists()]
+        if not paths:
+            raise UsageError(
+                f"the suite '{suite.name}' has no tests in {' or '.join(names)}.",
+                f"Correct its paths in {REGISTRY_PATH}.",
+            )
+        return [str(target) for target in self.selection.within(paths)]
+
+    def _pytest(
+        self,
+        suite: Suite,
+        line: Line,
+        targets: list[str],
+        python: Path,
+        variables: dict[str, str],
+        reports: Path,
+        result: Result,
+    ) -> None:
+        root = self.workspace.repository.root
+        env = {name: value for name, value in variables.items() if name not in suite.unset} | dict(suite.env)
+        extra_path = [root / line.expand(path) for path in suite.python_path]
+        env["PYTHONPATH"] = search_path(env.get("PYTHONPATH", ""), *extra_path)
+        env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self.workspace.repository.build_dir / "cache/hypothesis"))
+        report = reports / f"{suite.name}.xml"
+        report.unlink(missing_ok=True)
+        # -P keeps the repository's root off sys.path. A cache for each suite keeps --last-failed meaningful.
+        command = [str(python), "-P", "-m", "pytest", "-q", "--import-mode=importlib", f"--rootdir={root}"]
+        command += [f"--junitxml={report}", "-o", f"cache_dir={reports / 'cache' / suite.name}"]
+        command += [*self.selection.marker_arguments(suite.markers), *targets, *self.selection.options]
+
+        console.note(f"== {result.label}")
+        started = time.monotonic()
+        status = process.attached(command, cwd=root, env=env, to_stderr=self.to_stderr)
+        result.seconds = round(time.monotonic() - started, 2)
+        result.add_junit(report)
+        result.selected = status != _PytestStatus.NOTHING_SELECTED or result.skipped > 0
+        unfiltered = self.selection == Selection()
+        if status == _PytestStatus.USAGE_ERROR and not unfiltered:
+            raise UsageError(f"pytest refused to start {result.label}.", "Its reason is above; check the arguments.")
+        if not result.selected and unfiltered:
+            result.fail("the suite holds no tests")
+        elif status not in (_PytestStatus.OK, _PytestStatus.NOTHING_SELECTED) and not result.failed:
+            result.fail(f"pytest ended abnormally: {process.describe_status(status)}")

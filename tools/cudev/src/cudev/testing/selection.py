@@ -1,0 +1,78 @@
+"""Combining a suite with the user's pytest arguments."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.base.errors import UsageError
+
+# The word after one of these is its value, even when a file has that name.
+_TAKES_VALUE = ("-k", "-p", "-c", "-o", "-W", "--ignore", "--ignore-glob", "--deselect", "--basetemp", "--log-file")
+
+
+@dataclass(frozen=True)
+class Target:
+    """A test file or directory, and perhaps a `::name` in it."""
+
+    path: Path
+    node: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.path}{self.node}"
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The user's pytest arguments. Paths and `-m` narrow each suite, where pytest would add to it or replace it."""
+
+    targets: tuple[Target, ...] = ()
+    markers: str = ""
+    options: tuple[str, ...] = ()
+
+    @classmethod
+    def parse(cls, arguments: Sequence[str], directories: Sequence[Path]) -> "Selection":
+        """A relative path is looked up in each of `directories` in turn."""
+        targets, markers, options = [], "", []
+        words = iter(arguments)
+        for word in words:
+            if word.startswith(("--junitxml", "--junit-xml")):
+                raise UsageError(
+                    "--junitxml would make the suites overwrite each other's report.",
+                    "cudev writes one for each suite; `cudev test --json` gives their paths.",
+                )
+            if word == "-m" or word in _TAKES_VALUE:
+                if (value := next(words, None)) is None:
+                    raise UsageError(f"pytest's {word} needs a value.", f"Write it after {word}.")
+                if word == "-m":
+                    markers = value
+                else:
+                    options += [word, value]
+            elif word.startswith("-m"):
+                markers = word[2:].removeprefix("=")
+            elif not word.startswith("-") and (target := _target(word, directories)):
+                targets.append(target)
+            else:
+                options.append(word)
+        return cls(tuple(targets), markers, tuple(options))
+
+    def within(self, paths: Sequence[Path]) -> list[Target]:
+        """The part of a suite's paths that the user asked for."""
+        if not self.targets:
+            return [Target(path) for path in paths]
+        inside = [target for target in self.targets if any(target.path.is_relative_to(path) for path in paths)]
+        covered = [Target(path) for path in paths if any(target.path in path.parents for target in self.targets)]
+        return list(dict.fromkeys([*inside, *covered]))
+
+    def marker_arguments(self, suite_markers: str) -> list[str]:
+        expression = " and ".join(f"({part})" for part in (suite_markers, self.markers) if part)
+        return ["-m", expression] if expression else []
+
+
+def _target(word: str, directories: Sequence[Path]) -> Target | None:
+    name, separator, node = word.partition("::")
+    for directory in directories:
+        if name and (directory / name).exists():
+            return Target((directory / name).resolve(), separator + node)
+    if name.endswith(".py"):
+        raise UsageError(f"there is no test file {name}.", "Give its path from here or from the repository's root.")
+    return None

@@ -1,0 +1,1 @@
+"""Pixi environments, held to the committed pins."""

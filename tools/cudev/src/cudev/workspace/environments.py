@@ -1,0 +1,115 @@
+"""Installing pixi environments on demand, and entering them without starting pixi."""
+
+import os
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from cudev.base import console, files, process
+from cudev.base.errors import UsageError
+from cudev.base.repository import Repository
+from cudev.workspace import pins, pixi
+from cudev.workspace.lockfile import Lockfile
+
+# These would let another Python package or toolkit stand in for the pinned one.
+_SHADOWING = ("PYTHONPATH", "PYTHONHOME", "CUDA_HOME", "CUDA_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+
+
+@dataclass(frozen=True)
+class Environment:
+    name: str
+    prefix: Path
+    activation: Mapping[str, str]
+
+    @property
+    def python(self) -> Path:
+        return self.prefix / "bin" / "python"
+
+    def variables(self) -> dict[str, str]:
+        """The caller's variables, with this environment active."""
+        inherited = {name: value for name, value in os.environ.items() if name not in _SHADOWING}
+        path = search_path(self.activation["PATH"], os.environ.get("PATH", os.defpath))
+        return {**inherited, **self.activation, "PATH": path}
+
+
+def search_path(*entries: str | Path) -> str:
+    return os.pathsep.join(str(entry) for entry in entries if entry)
+
+
+class Workspace:
+    """The environments of one repository, as its pins describe them."""
+
+    def __init__(self, repository: Repository) -> None:
+        self.repository = repository
+        self._lockfile = Lockfile(repository)
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        return self._lockfile.sync()
+
+    def digest(self, name: str) -> str:
+        """Changes whenever a pin of this environment does."""
+        if name not in self._digests:
+            raise UsageError(
+                f"{pixi.MANIFEST} has no environment '{name}'.",
+                "Add it under [environments] and run `pixi run cudev lock`, or correct the name in the registry.",
+            )
+        return self._digests[name]
+
+    def environment(self, name: str) -> Environment:
+        """Install the environment, unless it already holds the pinned packages."""
+        return self._ensure(name)[0]
+
+    def restart_on_pinned_default(self) -> None:
+        """If cudev runs from an unpinned `default`, as in a fresh clone, install the pinned one and start again."""
+        if Path(sys.prefix).resolve() == self._prefix("default").resolve():
+            environment, installed = self._ensure("default")
+            if installed:
+                process.become([environment.python, *sys.orig_argv[1:]], cwd=Path.cwd(), env=os.environ)
+
+    def _prefix(self, name: str) -> Path:
+        return self.repository.root / ".pixi" / "envs" / name
+
+    def _ensure(self, name: str) -> tuple[Environment, bool]:
+        stamp_path = self.repository.state_dir / "environments" / f"{name}.json"
+        installed = False
+        if (stamp := files.read_stamp(stamp_path)).get("state") != self._state(name):
+            with files.locked(self.repository.lock_path(f"install-{name}"), f"another install of {name}"):
+                installed = self._install(name, stamp_path.with_suffix(".unfinished"))
+                stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
+                files.write_stamp(stamp_path, stamp)
+        ours = {"PYTHONNOUSERSITE": "1", "PYTHONPYCACHEPREFIX": str(self.repository.state_dir / "pycache")}
+        return Environment(name, self._prefix(name), {**stamp["activation"], **ours}), installed
+
+    def _state(self, name: str) -> list[str]:
+        """All that the cached activation, and the knowledge that nothing needs installing, depend on."""
+        records = self._prefix(name) / "conda-meta"
+        return [
+            self.digest(name),
+            str(records),
+            files.digest(files.read_text(self.repository.root / pixi.MANIFEST)),
+            files.digest(repr(sorted(record.name for record in records.glob("*.json")))),
+        ]
+
+    def _install(self, name: str, unfinished: Path) -> bool:
+        prefix = self._prefix(name)
+        # Installed files spell out their prefix, so a moved environment is as unusable as a half-installed one.
+        installed_at = files.read_text(prefix / "conda-meta" / "pixi_env_prefix").strip()
+        moved = bool(installed_at) and Path(installed_at).resolve() != (prefix / "conda-meta").resolve()
+        damaged = moved or unfinished.exists()
+        if not damaged and _installed_packages(prefix) == self._lockfile.packages(name):
+            return False
+        files.write_text(unfinished, "")
+        with console.step(f"Installing the {name} environment"):
+            # pixi trusts these records of its own over what the prefix holds.
+            for record in ("pixi", "pixi_env_prefix"):
+                (prefix / "conda-meta" / record).unlink(missing_ok=True)
+            pixi.run(self.repository.root, "reinstall" if damaged else "install", "--frozen", "--environment", name)
+        unfinished.unlink()
+        return True
+
+
+def _installed_packages(prefix: Path) -> pins.Packages:
+    return {record.stem: files.read_stamp(record).get("sha256", "") for record in prefix.glob("conda-meta/*.json")}
