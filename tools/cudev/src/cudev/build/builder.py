@@ -103,14 +103,13 @@ def _configure(configuration: Configuration, package: Package, directory: Path, 
     command += [f"-D{name}={value}" for name, value in definitions.items()]
     stamp_path = directory / "cudev-configured.json"
     stamp = files.read_stamp(stamp_path)
-    metadata = list(configuration.site.glob(f"{package.distribution.replace('-', '_')}-*.dist-info"))
     if stamp.get("command") == command and (directory / "build.ninja").is_file():
         return
 
     show("configuring")
     stamp_path.unlink(missing_ok=True)
     # Its name holds the version, so the new one would not replace it.
-    for stale in metadata:
+    for stale in configuration.site.glob(f"{package.distribution.replace('-', '_')}-*.dist-info"):
         files.remove_tree(stale)
     # Without a stamp, the cache may be that of a configure run that failed or was killed.
     fresh = [] if stamp.get("source") == str(source) else ["--fresh"]

@@ -29,12 +29,11 @@ class Result:
         self.failures.append(what)
 
     def add_junit(self, path: Path) -> None:
-        """Count the tests in pytest's report. A run that crashed leaves none."""
+        """Count the tests in pytest's report. One that was cut off counts for nothing."""
         try:
             cases = list(ElementTree.parse(path).iter("testcase"))
-        except (FileNotFoundError, ElementTree.ParseError):
+        except ElementTree.ParseError:
             return
-        self.junit = str(path)
         reasons: Counter[str] = Counter()
         for case in cases:
             if case.find("failure") is not None or case.find("error") is not None:

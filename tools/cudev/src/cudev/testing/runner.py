@@ -1,5 +1,6 @@
 """Running suites and checks, each in its own process."""
 
+import os
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -98,8 +99,8 @@ class Runner:
         extra_path = [root / line.expand(path) for path in suite.python_path]
         env["PYTHONPATH"] = search_path(env.get("PYTHONPATH", ""), *extra_path)
         env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self.workspace.repository.build_dir / "cache/hypothesis"))
-        report = reports / f"{suite.name}.xml"
-        report.unlink(missing_ok=True)
+        # Named by process until it is read, so that two runs at once do not count each other's tests.
+        report = reports / f"{suite.name}.{os.getpid()}.xml"
         # -P keeps the repository's root off sys.path. A cache for each suite keeps --last-failed meaningful.
         command = [str(python), "-P", "-m", "pytest", "-q", "--import-mode=importlib", f"--rootdir={root}"]
         command += [f"--junitxml={report}", "-o", f"cache_dir={reports / 'cache' / suite.name}"]
@@ -109,7 +110,9 @@ class Runner:
         started = time.monotonic()
         status = process.attached(command, cwd=root, env=env, to_stderr=self.to_stderr)
         result.seconds = round(time.monotonic() - started, 2)
-        result.add_junit(report)
+        if report.exists():
+            result.add_junit(report)
+            result.junit = str(report.replace(reports / f"{suite.name}.xml"))
         result.selected = status != _PytestStatus.NOTHING_SELECTED or result.skipped > 0
         unfiltered = self.selection == Selection()
         if status == _PytestStatus.USAGE_ERROR and not unfiltered:

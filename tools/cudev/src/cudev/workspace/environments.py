@@ -74,10 +74,12 @@ class Workspace:
 
     def _ensure(self, name: str) -> tuple[Environment, bool]:
         stamp_path = self.repository.state_dir / "environments" / f"{name}.json"
+        unfinished = stamp_path.with_suffix(".unfinished")
+        stamp = files.read_stamp(stamp_path)
         installed = False
-        if (stamp := files.read_stamp(stamp_path)).get("state") != self._state(name):
+        if stamp.get("state") != self._state(name) or unfinished.exists():
             with files.locked(self.repository.lock_path(f"install-{name}"), f"another install of {name}"):
-                installed = self._install(name, stamp_path.with_suffix(".unfinished"))
+                installed = self._install(name, unfinished)
                 stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
                 files.write_stamp(stamp_path, stamp)
         ours = {"PYTHONNOUSERSITE": "1", "PYTHONPYCACHEPREFIX": str(self.repository.state_dir / "pycache")}

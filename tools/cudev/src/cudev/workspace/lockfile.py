@@ -39,7 +39,8 @@ class Lockfile:
                 if not self._satisfies_manifest(self._read(LOCK)):
                     raise UsageError(f"{LOCK} no longer satisfies {MANIFEST}.", f"{_RECORD}.")
                 return self._accept(self._read(LOCK))
-            edited = self._edited_by_user()
+            # Asked first, so that a lock which pixi solved by itself becomes the baseline even if the pins are stale.
+            edited = pins.from_lock(self._read(LOCK), self._channels) != self._read(PINS_PATH) and self._edited()
             lock = self._pinned_lock()
             if edited and lock != self._read(LOCK):
                 raise UsageError(
@@ -67,7 +68,7 @@ class Lockfile:
                 before = {}
             if update:
                 start = ""
-            elif self._tracked or not recorded or self._edited_by_user():
+            elif self._tracked or not recorded or self._edited():
                 start = self._read(LOCK)
             else:
                 start = pins.to_lock(recorded, self._channels)
@@ -114,7 +115,8 @@ class Lockfile:
             raise UsageError(f"{PINS_PATH} no longer satisfies {MANIFEST}.", f"{_RECORD}.")
         return lock
 
-    def _edited_by_user(self) -> bool:
+    def _edited(self) -> bool:
+        """Whether the lock holds a change that the user asked for."""
         lock, baseline = self._read(LOCK), files.read_text(self._baseline)
         if not lock or lock == baseline:
             return False

@@ -1,0 +1,160 @@
+"""A toy repository that the real pixi, CMake, ninja and pytest work on, with a package channel on disk."""
+
+import hashlib
+import io
+import json
+import os
+import subprocess
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+
+import cudev
+from cudev.base.repository import Repository
+from cudev.workspace.lockfile import Lockfile
+
+REGISTRY = """\
+version = 1
+[[lines]]
+major = 20
+root = "toy"
+toolkit = "20.1.0"
+status = "current"
+[[lines]]
+major = 21
+root = "toy_21"
+toolkit = "21.0.0"
+status = "current"
+[packages.toy]
+root = "toy"
+imports = ["widget"]
+[suites.cpu]
+package = "toy"
+paths = ["toy/tests", "{root}/own_tests"]
+markers = "not gpu"
+unset = ["TOY_MODE"]
+[suites.gpu]
+like = "cpu"
+markers = "gpu"
+gpu = true
+[suites.extra]
+like = "cpu"
+env = { TOY_MODE = "1" }
+when = "request"
+"""
+MANIFEST = """\
+[workspace]
+name = "toy"
+channels = ["{channel}"]
+platforms = ["linux-64"]
+[dependencies]
+snake = "*"
+kit = "*"
+[environments]
+cu20 = []
+cu21 = []
+"""
+CMAKE = """\
+cmake_minimum_required(VERSION 3.26)
+project(toy NONE)
+add_custom_command(OUTPUT ${STAGE_DIR}/widget.py DEPENDS widget.py compile.sh WORKING_DIRECTORY ${CMAKE_SOURCE_DIR}
+                   COMMAND sh compile.sh ${STAGE_DIR}/widget.py VERBATIM)
+add_custom_target(toy ALL DEPENDS ${STAGE_DIR}/widget.py)
+"""
+# While the file `hold` exists, the "compiler" stops half way through its output.
+COMPILER = """\
+echo $$ > compiler.pid
+echo 'half(' > "$1"
+if [ -e hold ]; then echo > held; while [ -e hold ]; do sleep 0.02; done; fi
+cp widget.py "$1"
+"""
+TESTS = """\
+import os, pytest, widget
+def test_built():
+    assert widget.__file__.startswith(os.environ["CUDEV_SITE"])
+def test_mode():
+    assert "TOY_MODE" not in os.environ
+@pytest.mark.gpu
+def test_kernel():
+    pytest.skip("no GPU here")
+"""
+
+
+class Toy:
+    def __init__(self, directory: Path) -> None:
+        self.root = directory / "checkout"
+        self.channel = directory / "channel"
+        self.env = {name: value for name, value in os.environ.items() if name != "INIT_CWD"}
+        self.env["PYTHONPATH"] = str(Path(cudev.__file__).parents[1])
+        self.records = {}
+
+    def publish(self, name, version, contents=None):
+        """Add a conda package to the channel."""
+        index = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": [], "subdir": "linux-64"}
+        contents = contents or {f"share/{name}": version}
+        members = {**contents, "info/index.json": json.dumps(index), "info/files": "\n".join(contents)}
+        archive = self.channel / "linux-64" / f"{name}-{version}-0.tar.bz2"
+        for subdir in ("linux-64", "noarch"):
+            (self.channel / subdir).mkdir(parents=True, exist_ok=True)
+        with tarfile.open(archive, "w:bz2") as tar:
+            for path, text in members.items():
+                info = tarfile.TarInfo(path)
+                info.size, info.mode = len(text.encode()), 0o755
+                tar.addfile(info, io.BytesIO(text.encode()))
+        self.records[archive.name] = {**index, "sha256": hashlib.sha256(archive.read_bytes()).hexdigest()}
+        (self.channel / "linux-64/repodata.json").write_text(json.dumps({"packages": self.records}))
+        (self.channel / "noarch/repodata.json").write_text('{"packages": {}}')
+
+    def write(self, name, text):
+        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.root / name).write_text(text)
+
+    def read(self, name):
+        return (self.root / name).read_text()
+
+    def replace(self, name, old, new):
+        assert old in self.read(name)
+        self.write(name, self.read(name).replace(old, new))
+
+    def tool(self, *command):
+        subprocess.run(command, cwd=self.root, env=self.env, check=True, capture_output=True)
+
+    def start(self, *arguments, cwd=None):
+        return subprocess.Popen(
+            [sys.executable, "-m", "cudev", *arguments],
+            cwd=cwd or self.root,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+            start_new_session=True,
+        )
+
+    def cudev(self, *arguments, status=0, cwd=None):
+        child = self.start(*arguments, cwd=cwd)
+        stdout, stderr = child.communicate()
+        assert child.returncode == status, stdout + stderr
+        assert "Traceback" not in stderr
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
+
+
+@pytest.fixture
+def toy(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIXI_CACHE_DIR", str(tmp_path / "cache"))
+    toy = Toy(tmp_path)
+    # The toy environment's Python is this one, with its warm bytecode cache.
+    python = f"#!/bin/sh\nPYTHONPYCACHEPREFIX='{sys.pycache_prefix or ''}' exec '{sys.executable}' \"$@\"\n"
+    toy.publish("snake", "1", {"bin/python": python})
+    toy.publish("kit", "1")
+    toy.write("pixi.toml", MANIFEST.format(channel=toy.channel.as_uri()))
+    toy.write("ci/registry.toml", REGISTRY)
+    toy.write("pytest.ini", "[pytest]\nmarkers = gpu\n")
+    toy.write("toy/CMakeLists.txt", CMAKE)
+    toy.write("toy/compile.sh", COMPILER)
+    toy.write("toy/widget.py", "VALUE = 1\n")
+    toy.write("toy/tests/test_toy.py", TESTS)
+    Lockfile(Repository(toy.root)).record(update=False)
+    return toy
