@@ -1,0 +1,44 @@
+"""The list of libraries to bind, `libraries.toml`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from cubindgen import toml_file
+
+
+@dataclass(frozen=True)
+class Library:
+    # The module's name under `cuda.bindings`.
+    name: str
+    # The name that cuda-pathfinder knows the shared library by.
+    shared_library: str
+    # The first is what a Cython client includes.
+    headers: tuple[str, ...]
+    status_type: str
+    # What a Cython twin returns while an exception is set.
+    failure_status: str
+    # Headers that need a graphics package, which a Cython client is not asked to have.
+    interop_headers: tuple[str, ...] = ()
+    # Included first, for headers that do not include what they use.
+    prelude: tuple[str, ...] = ()
+    # A library whose handle classes this one's derive from, where both point at the same C type.
+    shares_handles_with: str = ""
+
+    @property
+    def all_headers(self) -> tuple[str, ...]:
+        return self.headers + self.interop_headers
+
+    @property
+    def includes(self) -> str:
+        return "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
+
+
+@dataclass(frozen=True)
+class _File:
+    library: tuple[Library, ...]
+
+
+def load_libraries(common: Path) -> dict[str, Library]:
+    return {library.name: library for library in toml_file.read(common / "libraries.toml", _File).library}

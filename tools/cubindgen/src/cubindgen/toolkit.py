@@ -1,0 +1,77 @@
+"""A CUDA toolkit on disk: where its headers are, and which version they claim."""
+
+from __future__ import annotations
+
+import functools
+import platform
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from cubindgen.errors import GeneratorError
+from cubindgen.libraries import Library
+from cubindgen.model import Api
+from cubindgen.parse import parse
+
+
+@dataclass(frozen=True)
+class Toolkit:
+    root: Path
+    # Stand-ins for the graphics headers.
+    shims: Path
+    # libclang has no C library headers of its own, so it borrows this compiler's.
+    compiler: str = "cc"
+
+    @property
+    def include_dirs(self) -> list[Path]:
+        layouts = (f"targets/{platform.machine()}-linux/include", "include", "nvvm/include")
+        return [self.shims, *(self.root / layout for layout in layouts if (self.root / layout).is_dir())]
+
+    def header(self, name: str) -> Path:
+        for directory in self.include_dirs:
+            if (directory / name).is_file():
+                return directory / name
+        raise GeneratorError(
+            f"the header {name} is missing from the CUDA toolkit at {self.root}. "
+            "Install the toolkit's development packages, or reinstall the environment."
+        )
+
+    def version(self) -> tuple[int, int]:
+        header = self.header("cuda.h")
+        match = re.search(rb"^#define\s+CUDA_VERSION\s+(\d+)", header.read_bytes(), re.MULTILINE)
+        if match is None:
+            raise GeneratorError(f"{header} does not define CUDA_VERSION. Reinstall the toolkit.")
+        major, rest = divmod(int(match[1]), 1000)
+        return major, rest // 10
+
+    def require_major(self, major: int) -> None:
+        found, minor = self.version()
+        if found != major:
+            raise GeneratorError(
+                f"these bindings are for CUDA {major}, but the headers at {self.root} are CUDA {found}.{minor}. "
+                f"Build against a CUDA {major} toolkit."
+            )
+
+    def parse(self, library: Library) -> Api:
+        flags = [f"-I{directory}" for directory in self.include_dirs]
+        flags += ["-nostdinc", *(f"-isystem{directory}" for directory in _system_include_dirs(self.compiler))]
+        return parse(library.includes, [self.header(name) for name in library.all_headers], flags)
+
+
+@functools.cache
+def _system_include_dirs(compiler: str) -> list[str]:
+    try:
+        command = [compiler, "-E", "-v", "-xc", "-"]
+        report = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise GeneratorError(f"cannot run the C compiler {compiler}: {error}. Install one, or set CC.") from None
+    # The list's title is translated, but its lines are the only ones that hold a directory and nothing else.
+    return [line[1:] for line in report.splitlines() if line.startswith(" /") and _is_directory(line[1:])]
+
+
+def _is_directory(text: str) -> bool:
+    try:
+        return Path(text).is_dir()
+    except OSError:  # A command line, too long for a file name.
+        return False
