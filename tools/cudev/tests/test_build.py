@@ -49,6 +49,12 @@ def test_a_moved_checkout_builds_afresh(toy):
     assert build(toy)["steps"] == 1
 
 
+def test_a_space_that_would_split_compiler_flags_is_refused(toy):
+    toy.write("pixi.toml", toy.read("pixi.toml") + '[activation.env]\nCFLAGS = "-I$CONDA_PREFIX/include"\n')
+    toy.root = toy.root.rename(toy.root.with_name("my checkout"))
+    assert "has a space" in toy.cudev("build", status=2).stderr
+
+
 def test_run_is_the_callers_command(toy, tmp_path):
     toy.env["PYTHONPATH"] = f"first{os.pathsep}{toy.env['PYTHONPATH']}"
     script = 'echo "$(pwd) ${PYTHONPATH%%:*} $CUDEV_CUDA_MAJOR"; exit 7'

@@ -52,9 +52,11 @@ def step(title: str, *, quiet_if_idle: bool = False) -> Iterator[Callable[[str],
             from rich.console import Console
             from rich.text import Text
 
-            text = Text(f"{title} {detail}", no_wrap=True, overflow="ellipsis")
+            terminal = Console(stderr=True)
+            text = Text(f"{title} {detail}")
+            text.truncate(terminal.width - 3, overflow="ellipsis")
             if spinner is None:
-                spinner = Console(stderr=True).status(text)
+                spinner = terminal.status(text)
                 spinner.start()
             spinner.update(text)
         else:
