@@ -10,7 +10,7 @@ Found = tuple[str, Record, Callable[[], Any]]
 
 
 def record_instances(model: Api, module: ModuleType) -> Iterator[Found]:
-    """Each record's path, its model, and a maker of new instances. A nameless one is reached through its parent."""
+    """Each record's path, its model, and a maker of new instances. Nested ones are reached through parents."""
     for name, record in model.records.items():
         if record.members is not None and not record.anonymous and not name.startswith("_"):
             yield from _with_nested(model, name, record, lambda name=name: getattr(module, name)())
@@ -19,7 +19,8 @@ def record_instances(model: Api, module: ModuleType) -> Iterator[Found]:
 def _with_nested(model: Api, path: str, record: Record, make: Callable[[], Any]) -> Iterator[Found]:
     yield path, record, make
     for member in record.members:
-        if isinstance(member.type, RecordRef) and (inner := model.records[member.type.name]).anonymous:
+        if isinstance(member.type, RecordRef):
+            inner = model.records[member.type.name]
             yield from _with_nested(model, f"{path}.{member.name}", inner, _member_of(make, member.name))
 
 
