@@ -190,6 +190,15 @@ def test_a_list_output_is_counted_first_and_then_fetched(driver_echo):
     assert driver_echo.last.seen["numNodes"] == u64(2)
 
 
+def test_structs_in_a_list_output_outlive_the_call(driver_echo):
+    name = "cuGraphGetEdges_v2" if hasattr(driver, "cuGraphGetEdges_v2") else "cuGraphGetEdges"
+    driver_echo.script(name, write={"edgeData": u64(0x0201, 0x0403)})
+    _, _, _, edges, _ = getattr(driver, name)(1, 2)
+    driver_echo.script(name, write={"edgeData": u64(0, 0)})
+    getattr(driver, name)(1, 2)
+    assert [(edge.from_port, edge.to_port) for edge in edges] == [(1, 2), (3, 4)]
+
+
 def test_a_struct_goes_in_by_address(driver_echo):
     copy = driver.CUDA_MEMCPY2D()
     driver.cuMemcpy2D(copy)

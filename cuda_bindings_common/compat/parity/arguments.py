@@ -9,6 +9,7 @@ from typing import Any
 from bindings_support import memory
 
 from cubindgen.model import CType, Function, Number, Param, Pointer, RecordRef, Void
+from parity.callbacks import USER_DATA, Callback
 from parity.values import Values
 
 ITEMS = 2
@@ -43,12 +44,13 @@ class Plan:
     write: dict[str, bytes] = field(default_factory=dict)
     # What the written pointers point at.
     storage: list[Any] = field(default_factory=list)
+    callback: Callback | None = None
 
 
 class Planner:
     def __init__(self, values: Values, function: Function, takes_list: dict[str, bool], form: Form):
         self.values, self.function, self.takes_list, self.form = values, function, takes_list, form
-        self.plan = Plan()
+        self.plan = Plan(callback=Callback.of(values, function))
         c_names = {param.name for param in function.params}
         self.python_names = {
             name if name in c_names else _C_NAMES.get(name, name.rstrip("_")): name for name in takes_list
@@ -75,6 +77,11 @@ class Planner:
 
     def _input(self, param: Param, is_list: bool) -> Any:
         values, ctype, seed = self.values, param.type, f"{self.function.name} {param.name}"
+        if (callback := self.plan.callback) and param.name in (callback.param, USER_DATA):
+            self.plan.read[param.name] = lambda _address: "set"
+            if param.name == USER_DATA:
+                return values.make(ctype, seed)
+            return callback.address if self.form is Form.INTEGERS else values.class_of(ctype)(callback.address)
         if isinstance(ctype, Pointer):
             return self._pointer_input(param, ctype.to, is_list, seed)
         if self.has_pointers and _COUNT.search(param.name):

@@ -27,11 +27,16 @@ class Known:
     majors: tuple[int, ...] = ()
     # A shell pattern over the peer's error message, which narrows broad patterns to one cause.
     peer_says: str = "*"
+    # For `unequal`: the only parts of the observation that may differ. Empty for any.
+    fields: tuple[str, ...] = ()
 
     def explains(self, difference: "Difference", pattern: str) -> bool:
         message = difference.peer.get("message", "") if failed(difference.peer) else ""
         matches = fnmatchcase(difference.case, pattern) and fnmatchcase(message, self.peer_says)
-        return matches and difference.kind == self.kind
+        return matches and difference.kind == self.kind and self._allows(difference.fields)
+
+    def _allows(self, fields: list[str]) -> bool:
+        return not self.fields or set(fields) <= set(self.fields)
 
 
 @dataclass(frozen=True)
@@ -46,10 +51,15 @@ class Difference:
     peer: Any
     ours: Any
 
+    @property
+    def fields(self) -> list[str]:
+        if self.kind != "unequal" or not isinstance(self.peer, dict):
+            return []
+        return [key for key in self.peer | self.ours if self.peer.get(key) != self.ours.get(key)]
+
     def __str__(self) -> str:
         peer, ours = self.peer, self.ours
-        if self.kind == "unequal" and isinstance(peer, dict) and isinstance(ours, dict):
-            keys = [key for key in {**peer, **ours} if peer.get(key) != ours.get(key)]
+        if keys := self.fields:
             peer, ours = ({key: side.get(key) for key in keys} for side in (peer, ours))
         return f"{self.case} ({self.kind})\n    peer: {json.dumps(peer)[:400]}\n    ours: {json.dumps(ours)[:400]}"
 

@@ -65,7 +65,11 @@ def _call(
         result=ctypes.addressof(_TEXT_RESULT) if isinstance(function.result, Pointer) else status,
         read=plan.read,
         write=plan.write,
+        during=plan.callback.fire if plan.callback and not status else None,
     )
     if "returns" in observation:
-        observation.update({f"afterwards {name}": values.describe(value) for name, value in plan.arguments.items()})
+        if plan.callback:
+            observation["callback received"] = plan.callback.received
+        else:
+            observation |= {f"afterwards {name}": values.describe(value) for name, value in plan.arguments.items()}
     return observation
