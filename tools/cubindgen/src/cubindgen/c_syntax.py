@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 
 from cubindgen.model import Api, Array, CType, EnumRef, Number, Pointer, RecordRef, Signature, TypedefRef, Void
@@ -38,3 +39,8 @@ def declare(api: Api, ctype: CType, name: str = "") -> str:
 def describe(ctype: CType, name: str = "") -> str:
     """A declaration for people and for Cython, with no `struct` or `enum` keywords."""
     return declarator(ctype, name, lambda each: "void" if isinstance(each, Void) else each.name, "")
+
+
+def is_standard(name: str) -> bool:
+    """A typedef of the C library, which is a plain number in Python."""
+    return re.fullmatch(r"(__)?(u?int(\d+|ptr)|s?size|l?off|time|socklen|sa_family|syscall_slong)_t", name) is not None

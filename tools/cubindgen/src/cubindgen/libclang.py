@@ -15,7 +15,9 @@ from cubindgen.errors import GeneratorError
 _INTEGER, _STRING = 1, 4  # CXEvalResultKind
 
 
-def translate(source: str, flags: Sequence[str], *, macros: bool = False, tolerate_errors: bool = False) -> list[Cursor]:
+def translate(
+    source: str, flags: Sequence[str], *, macros: bool = False, tolerate_errors: bool = False
+) -> list[Cursor]:
     """The top-level declarations of a C source text."""
     unit = cindex.Index.create().parse(
         "input.c",

@@ -19,8 +19,8 @@ class Library:
     status_type: str
     # What a Cython twin returns while an exception is set.
     failure_status: str
-    # Headers that need a graphics package, which a Cython client is not asked to have.
-    interop_headers: tuple[str, ...] = ()
+    # Headers that a Cython client is not asked to have, such as those that need a graphics package.
+    extra_headers: tuple[str, ...] = ()
     # Included first, for headers that do not include what they use.
     prelude: tuple[str, ...] = ()
     # A library whose handle classes this one's derive from, where both point at the same C type.
@@ -28,7 +28,7 @@ class Library:
 
     @property
     def all_headers(self) -> tuple[str, ...]:
-        return self.headers + self.interop_headers
+        return self.headers + self.extra_headers
 
     @property
     def includes(self) -> str:

@@ -142,11 +142,13 @@ class _Reader:
         if cursor.hash in self.names:
             return self.names[cursor.hash]
         keyword = "union" if cursor.kind == CursorKind.UNION_DECL else "struct"
-        anonymous = bool(cursor.is_anonymous())
-        name = self.number_anonymous(keyword) if anonymous else str(cursor.spelling)
+        anonymous, name = bool(cursor.is_anonymous()), str(cursor.spelling)
         spelling = f"__typeof__({member_expression})" if anonymous else str(cursor.type.spelling)
+        # Known before the members are read, because they may point back at this record.
         self.names[cursor.hash] = name
         members = tuple(self.members(cursor, spelling, 0)) if cursor.is_definition() else None
+        if anonymous:
+            name = self.names[cursor.hash] = self.number_anonymous(keyword)
         size = max(cursor.type.get_size(), 0)
         self.api.records[name] = model.Record(name, keyword == "union", spelling, members, size, anonymous)
         self.note_origin(name, cursor)
@@ -165,9 +167,9 @@ class _Reader:
                 yield model.Member(cursor.spelling, ctype, offset, width)
             elif not cursor.is_bitfield():
                 inner = cursor.type.get_declaration()
+                yield from self.members(inner, owner, offset)
                 # It takes a number although it gets no class, which keeps the others' names as clients know them.
                 self.number_anonymous("union" if inner.kind == CursorKind.UNION_DECL else "struct")
-                yield from self.members(inner, owner, offset)
 
     def enum(self, cursor: Cursor) -> str:
         cursor = cursor.get_definition() or cursor

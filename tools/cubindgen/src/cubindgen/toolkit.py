@@ -6,6 +6,7 @@ import functools
 import platform
 import re
 import subprocess
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,6 +38,9 @@ class Toolkit:
             "Install the toolkit's development packages, or reinstall the environment."
         )
 
+    def headers(self, libraries: Iterable[Library]) -> list[Path]:
+        return [self.header(name) for library in libraries for name in library.all_headers]
+
     def version(self) -> tuple[int, int]:
         header = self.header("cuda.h")
         match = re.search(rb"^#define\s+CUDA_VERSION\s+(\d+)", header.read_bytes(), re.MULTILINE)
@@ -56,7 +60,7 @@ class Toolkit:
     def parse(self, library: Library) -> Api:
         flags = [f"-I{directory}" for directory in self.include_dirs]
         flags += ["-nostdinc", *(f"-isystem{directory}" for directory in _system_include_dirs(self.compiler))]
-        return parse(library.includes, [self.header(name) for name in library.all_headers], flags)
+        return parse(library.includes, self.headers([library]), flags)
 
 
 @functools.cache

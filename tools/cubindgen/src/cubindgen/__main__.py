@@ -1,0 +1,48 @@
+"""The command that the build runs."""
+
+from __future__ import annotations
+
+import argparse
+import re
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from cubindgen.errors import GeneratorError
+from cubindgen.generate import generate, write_if_changed
+from cubindgen.libraries import load_libraries
+from cubindgen.toolkit import Toolkit
+
+
+def _write_stamp(stamp: Path, headers: Sequence[Path]) -> None:
+    target, *inputs = (re.sub(r"([ #])", r"\\\1", str(path)).replace("$", "$$") for path in (stamp, *headers))
+    write_if_changed(stamp.with_name(f"{stamp.name}.d"), f"{target}: {' '.join(inputs)}\n")
+    stamp.touch()
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="cubindgen", description="Generate cuda.bindings from a toolkit's headers.")
+    parser.add_argument("--toolkit", type=Path, required=True, help="the CUDA toolkit's root")
+    parser.add_argument("--toolkit-version", default="", help="its exact version, for the snapshot")
+    parser.add_argument("--major", type=int, required=True, help="the CUDA major that the headers must have")
+    parser.add_argument("--common", type=Path, required=True, help="holds libraries.toml, overrides/ and shims/")
+    parser.add_argument("--root", type=Path, required=True, help="the line's directory, with its own overrides/")
+    parser.add_argument("--compiler", default="cc", help="the C compiler whose system headers to use")
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--stamp", type=Path, help="touched on success; STAMP.d lists the headers, for ninja")
+    options = parser.parse_args(argv)
+    toolkit = Toolkit(options.toolkit, options.common / "shims", options.compiler)
+    try:
+        toolkit.require_major(options.major)
+        for name, text in generate(toolkit, options.common, options.root, options.toolkit_version).items():
+            write_if_changed(options.out / name, text)
+        if options.stamp:
+            _write_stamp(options.stamp, toolkit.headers(load_libraries(options.common).values()))
+    except (GeneratorError, OSError) as error:
+        print(f"cubindgen: error: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

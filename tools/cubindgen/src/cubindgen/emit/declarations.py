@@ -1,0 +1,137 @@
+"""cyLIBRARY.pxd: what a Cython client cimports."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Iterator
+from dataclasses import replace
+
+from cubindgen import model
+from cubindgen.binding import Call, Module
+from cubindgen.c_syntax import describe, is_standard
+from cubindgen.model import Array, CType, EnumRef, Pointer, RecordRef, Signature, TypedefRef
+
+_RESERVED = {*keyword.kwlist, "include", "cdef", "cimport", "ctypedef", "print", "exec"}
+_PREAMBLE = """\
+from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, intptr_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+"""
+
+
+def emit(module: Module) -> str:
+    extern: list[str] = []
+    local: list[str] = []
+    for name, lines in _Types(module.api).declarations():
+        (local if _is_local(module, name) else extern).extend(lines)
+    # Not taken from the client's headers, which may be older than these.
+    constants = [
+        f"cdef enum: {name} = {value}"
+        for name, value in module.constants.items()
+        if isinstance(value, int) and -(2**31) <= value < 2**32
+    ]
+    lines = [
+        _PREAMBLE,
+        f'cdef extern from "{module.library.headers[0]}":',
+        *(f"    {line}" for line in extern),
+        "",
+        "# Declared here in full, so that a client needs no graphics headers.",
+        *local,
+        *(f"ctypedef {target} {name}" for name, target in module.api.type_macros.items()),
+        "",
+        *constants,
+        "",
+        *(prototype(module, call) for call in module.calls),
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _is_local(module: Module, name: str) -> bool:
+    origin, record = module.api.origins[name], module.api.records.get(name)
+    if record and record.members is None:
+        return False  # C needs no declaration to point at a struct.
+    return origin.name in module.library.extra_headers or "shims" in origin.parts[-3:]
+
+
+def identifier(name: str) -> str:
+    return f"{name}_" if name in _RESERVED else name
+
+
+def cython_type(ctype: CType) -> CType:
+    """Cython has no constant pointers or `_Bool`, and a parameter's own `const` is no part of a signature."""
+    if isinstance(ctype, Pointer):
+        return Pointer(cython_type(ctype.to))
+    if isinstance(ctype, Array):
+        return replace(ctype, of=cython_type(ctype.of))
+    if isinstance(ctype, model.Number) and ctype.name == "_Bool":
+        return replace(ctype, name="unsigned char")
+    return ctype
+
+
+def failure_value(module: Module, call: Call) -> str | None:
+    """What the twin returns along with an exception; None for a struct, which has no spare value."""
+    result = module.api.resolve(call.function.result)
+    if isinstance(result, EnumRef):
+        return module.library.failure_status
+    return "NULL" if isinstance(result, Pointer) else None
+
+
+def prototype(module: Module, call: Call) -> str:
+    function = call.function
+    params = ", ".join(describe(cython_type(param.type), identifier(param.name)) for param in function.params)
+    failure = failure_value(module, call)
+    exception = f"except ?{failure}" if failure else "except *"
+    return f"cdef {describe(function.result, f'{call.name}({params})')} {exception} nogil"
+
+
+class _Types:
+    """Orders the declarations so that each follows those that it uses."""
+
+    def __init__(self, api: model.Api) -> None:
+        self.api = api
+        self.seen: set[tuple[type, str]] = set()
+
+    def declarations(self) -> Iterator[tuple[str, list[str]]]:
+        for name in self.api.enums:
+            yield from self.visit(EnumRef(name))
+        for name in self.api.records:
+            yield from self.visit(RecordRef(name))
+        for name in self.api.typedefs:
+            yield from self.visit(TypedefRef(name))
+
+    def visit(self, ctype: CType) -> Iterator[tuple[str, list[str]]]:
+        if isinstance(ctype, Pointer):
+            yield from self.visit(ctype.to)
+        elif isinstance(ctype, Array):
+            yield from self.visit(ctype.of)
+        elif isinstance(ctype, Signature):
+            for part in (ctype.result, *(param.type for param in ctype.params)):
+                yield from self.visit(part)
+        elif isinstance(ctype, EnumRef | RecordRef | TypedefRef) and (type(ctype), ctype.name) not in self.seen:
+            self.seen.add((type(ctype), ctype.name))
+            if isinstance(ctype, EnumRef):
+                yield ctype.name, self.enum(self.api.enums[ctype.name])
+            elif isinstance(ctype, RecordRef):
+                yield from self.record(self.api.records[ctype.name])
+            elif not is_standard(ctype.name):
+                yield from self.typedef(ctype.name)
+
+    def opening(self, kind: str, name: str) -> str:
+        return f"{'ctypedef' if name in self.api.typedefs else 'cdef'} {kind} {name}"
+
+    def enum(self, enum: model.Enum) -> list[str]:
+        return [f"{self.opening('enum', enum.name)}:", *(f"    {name} = {value}" for name, value in enum.values)]
+
+    def record(self, record: model.Record) -> Iterator[tuple[str, list[str]]]:
+        body = []
+        for member in record.members or ():
+            yield from self.visit(member.type)
+            name = f'{member.name}_ "{member.name}"' if member.name in _RESERVED else member.name
+            body.append(f"    {describe(cython_type(member.type), name)}")
+        opening = self.opening("union" if record.is_union else "struct", record.name)
+        yield record.name, [f"{opening}:", *(body or ["    pass"])]
+
+    def typedef(self, name: str) -> Iterator[tuple[str, list[str]]]:
+        target = self.api.typedefs[name]
+        yield from self.visit(target)
+        if name not in self.api.records and name not in self.api.enums:
+            is_function = isinstance(target.to if isinstance(target, Pointer) else target, Signature)
+            yield name, [f"ctypedef {describe(cython_type(target), name)}{' noexcept' * is_function}"]

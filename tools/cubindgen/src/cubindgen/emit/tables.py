@@ -1,0 +1,183 @@
+"""LIBRARY.c: the Python-level module, as tables for the runtime. The C compiler supplies every size and offset."""
+
+from __future__ import annotations
+
+import json
+
+from cubindgen.binding import Call, Field, Flag, Module, Role, Shape
+from cubindgen.c_syntax import declare, describe
+from cubindgen.emit.stubs import result_annotation
+from cubindgen.emit.symbols import symbol_indexes, symbol_table
+from cubindgen.model import CType, EnumRef, Number, Pointer, RecordRef, Signature, Void
+
+
+def emit(module: Module) -> str:
+    return _Tables(module).text()
+
+
+def _initializer(**values: object) -> str:
+    return "{" + ", ".join(f".{key} = {int(v) if v is True else v}" for key, v in values.items() if v) + "}"
+
+
+class _Tables:
+    def __init__(self, module: Module) -> None:
+        self.module, self.api = module, module.api
+        self.symbols = symbol_indexes(module)
+        self.positions = {call.name: index for index, call in enumerate(module.calls)}
+        self.plain_calls = [call.plain for call in module.calls if call.plain]
+        self.shapes: dict[Shape, int] = {}
+        self.thunks: dict[str, str] = {}
+        self.fields: list[str] = []
+        self.member_tables: dict[Shape, str] = {}
+        self.enumerators: list[str] = []
+
+    def text(self) -> str:
+        module, library = self.module, self.module.library
+        exports = [f'{{"{name}", {self.type_address(shape)}}}' for name, shape in module.classes.items()]
+        # The runtime stops at the nameless entry; what follows it is reached only through a wrapper.
+        calls = [*module.calls, None, *self.plain_calls]
+        functions = [self.function(call, index) if call else "{}" for index, call in enumerate(calls)]
+        types: list[str] = []
+        while len(types) < len(self.shapes):
+            types += [self.type(shape) for shape in list(self.shapes)[len(types) :]]
+        constants = [self.constant(name, value) for name, value in module.constants.items()]
+        shared = library.shares_handles_with and f'"cuda.bindings.{library.shares_handles_with}"'
+        description = _initializer(
+            symbols="&symbols",
+            status=self.type_address(module.status),
+            exports="exports",
+            constants="constants",
+            functions="functions",
+            shares_handles_with=shared,
+        )
+        lines = [
+            '#include "table_module.h"',
+            library.includes,
+            *symbol_table(module),
+            f"static cb_type types[{len(types)}];",
+            f"static cb_function functions[{len(functions)}];",
+            *(f"static int {name}(void *address, cb_slot *slots) {{ {body} }}" for body, name in self.thunks.items()),
+            *(f"CB_ENTRY(entry_{index}, functions[{index}])" for index, call in enumerate(calls) if call),
+            *_array("const cb_enumerator enumerators", self.enumerators),
+            *_array("cb_field fields", self.fields),
+            *_array("cb_type types", types),
+            *_array("cb_function functions", functions),
+            *_array("const cb_export exports", [*exports, "{}"]),
+            *_array("const cb_constant constants", [*constants, "{}"]),
+            f"static cb_library library = {description};",
+            f'CB_MODULE({library.name}, "The functions, types and constants of {library.headers[0]}.")',
+        ]
+        return "\n".join(lines) + "\n"
+
+    def type_address(self, shape: Shape | None) -> str:
+        return f"&types[{self.shapes.setdefault(shape, len(self.shapes))}]" if shape else ""
+
+    def type(self, shape: Shape) -> str:
+        members = self.members_of(shape.family) if shape.members else ""
+        enumerators = ""
+        if shape.enumerators:
+            enumerators = f"&enumerators[{len(self.enumerators)}]"
+            self.enumerators += [f'{{"{name}", {name}}}' for name, _ in shape.enumerators]
+        name = f"cuda.bindings.{self.module.library.name}.{shape.name}" if shape.is_class else shape.name
+        rest = _initializer(
+            kind=f"CB_{shape.kind.name}",
+            is_signed=shape.signed,
+            is_pointer=shape.is_pointer,
+            length=shape.length or len(shape.members) or len(shape.enumerators),
+            name=f'"{name}"',
+            element=self.type_address(shape.element),
+            base=self.type_address(shape.base),
+            foreign_base=shape.foreign_base and f'"{shape.foreign_base}"',
+            members=members,
+            enumerators=enumerators,
+        )
+        return f"{{CB_LAYOUT({shape.c_type}), {rest[1:]}"
+
+    def members_of(self, record: Shape) -> str:
+        if record not in self.member_tables:
+            self.member_tables[record] = f"&fields[{len(self.fields)}]"
+            for member in record.members:
+                offset = member.offset_bits // 8 if member.bit_width else f"offsetof({record.c_type}, {member.name})"
+                self.fields.append(self.field(record.name, member, offset))
+        return self.member_tables[record]
+
+    def field(self, owner: str, field: Field, offset: int | str = 0) -> str:
+        return _initializer(
+            owner=f'"{owner}"',
+            name=f'"{field.name}"',
+            type=self.type_address(field.shape),
+            offset=offset,
+            bit_offset=field.bit_width and field.offset_bits % 8,
+            bit_width=field.bit_width,
+            role=f"CB_{field.role.name}",
+            flags=" | ".join(f"CB_{flag.name}" for flag in Flag if flag and flag in field.flags),
+            count=field.count,
+            extra=field.extra,
+            pitch=field.pitch,
+            rows=field.rows,
+            sizer=field.sizer and f"&functions[{self.positions[field.sizer]}]",
+        )
+
+    def function(self, call: Call, index: int) -> str:
+        params = f"&fields[{len(self.fields)}]"
+        self.fields += [self.field(f"{call.name}()", param) for param in call.params]
+        plain = call.plain and f"&functions[{len(self.module.calls) + 1 + self.plain_calls.index(call.plain)}]"
+        return _initializer(
+            method=f'CB_METHOD("{call.name}", entry_{index}, {json.dumps(self.docstring(call))})',
+            thunk=self.thunks.setdefault(self.thunk_body(call), f"thunk_{len(self.thunks)}"),
+            params=params,
+            param_count=len(call.params),
+            taken=len(call.taken),
+            returned=len(call.returned),
+            has_lengths=any(p.role is not Role.OUT_BORROWED and (p.count or p.extra or p.sizer) for p in call.params),
+            bare_result=call.bare_result,
+            symbol=self.symbols.get(call.name, -1),
+            library="&library",
+            wrapper=call.wrapper and f'"{call.wrapper}"',
+            plain=plain,
+        )
+
+    def docstring(self, call: Call) -> str:
+        """CPython reads the signature from the text before `--`."""
+        names = [p.name + "=0" * (Flag.OPTIONAL in p.flags) for p in call.taken]
+        function = call.function
+        params = ", ".join(describe(param.type, param.name) for param in function.params)
+        return (
+            f"{call.name}({', '.join(['$module', '/', *names])})\n--\n\n"
+            f"Returns {result_annotation(self.module, call)}.\n\n"
+            f"C: {describe(function.result, f'{function.name}({params})')}"
+        )
+
+    def thunk_body(self, call: Call) -> str:
+        """Functions that differ only in what their pointers point at share a thunk."""
+        function = call.function
+        types = [self.passed_as(param.type) for param in function.params]
+        arguments = ", ".join(self.argument(ctype, index) for index, ctype in enumerate(types))
+        returns_status = len(call.params) == len(types) and not isinstance(function.result, Void)
+        result = "int" if returns_status else declare(self.api, self.passed_as(function.result))
+        prototype = ", ".join(declare(self.api, ctype) for ctype in types) or "void"
+        callee = f"(({result} (*)({prototype}))address)" if function.symbol else function.name
+        if returns_status:
+            return f"return {callee}({arguments});"
+        target = f"*({result} *)slots[{len(types)}].p = " if len(call.params) > len(types) else ""
+        return f"{target}{callee}({arguments}); return 0;"
+
+    def passed_as(self, ctype: CType) -> CType:
+        resolved = self.api.resolve(ctype)
+        if isinstance(resolved, Pointer | Signature):
+            return Pointer(Void())
+        return Number("int", 4, True) if isinstance(resolved, EnumRef) else resolved
+
+    def argument(self, ctype: CType, index: int) -> str:
+        place = f"slots[{index}].p" if isinstance(ctype, RecordRef) else f"&slots[{index}]"
+        return f"*({declare(self.api, Pointer(ctype))}){place}"
+
+    @staticmethod
+    def constant(name: str, value: int | str) -> str:
+        if isinstance(value, str):
+            return _initializer(name=f'"{name}"', text=json.dumps(value))
+        return _initializer(name=f'"{name}"', value=f"{value % 2**64}ULL", is_signed=value < 0)
+
+
+def _array(declaration: str, items: list[str]) -> list[str]:
+    return [f"static {declaration}[] = {{", *(f"    {item}," for item in items), "};"]

@@ -1,0 +1,56 @@
+"""A toolkit of one tiny header, and the generator run on it."""
+
+from pathlib import Path
+
+import pytest
+
+from cubindgen.analysis import analyse
+from cubindgen.libraries import load_libraries
+from cubindgen.overrides import load_overrides
+from cubindgen.toolkit import Toolkit
+
+LIBRARIES = """\
+version = 1
+[[library]]
+name = "tiny"
+shared-library = "tiny"
+headers = ["tiny.h"]
+status-type = "status_t"
+failure-status = "BROKEN"
+"""
+PRELUDE = "#include <stddef.h>\ntypedef enum status_enum { FINE, BROKEN = 500 } status_t;\n"
+
+
+class Project:
+    def __init__(self, directory: Path):
+        self.common, self.root, self.out = directory / "common", directory / "root", directory / "out"
+        self.include = directory / "toolkit" / "include"
+        for each in (self.common / "overrides", self.root / "overrides", self.include):
+            each.mkdir(parents=True)
+        (self.common / "libraries.toml").write_text(LIBRARIES)
+        (self.include / "cuda.h").write_text("#define CUDA_VERSION 13020\n")
+        self.toolkit = Toolkit(self.include.parent, self.common / "shims")
+        self.library = load_libraries(self.common)["tiny"]
+        self.overrides = self.common / "overrides" / "tiny.toml"
+        self.write("status_t start(void);")
+
+    def write(self, header, overrides=""):
+        (self.include / "tiny.h").write_text(PRELUDE + header + "\n")
+        self.overrides.write_text(f"version = 1\n{overrides}")
+
+    def parse(self, header):
+        self.write(header)
+        return self.toolkit.parse(self.library)
+
+    def analyse(self, header, overrides=""):
+        self.write(header, overrides)
+        return analyse(self.library, self.toolkit.parse(self.library), load_overrides([self.overrides]))
+
+    def arguments(self, major=13):
+        paths = {"toolkit": self.toolkit.root, "common": self.common, "root": self.root, "out": self.out}
+        return [f"--major={major}", *(f"--{name}={path}" for name, path in paths.items())]
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

@@ -1,0 +1,58 @@
+import ast
+import subprocess
+import sys
+import sysconfig
+from pathlib import Path
+
+import tomllib
+
+from cubindgen.emit import declarations, snapshot, stubs, tables, twins
+
+NATIVE = Path(__file__).parents[3] / "cuda_bindings_common" / "native"
+HEADER = """
+    #define LIMIT 3
+    typedef struct s_st *handle;
+    typedef void (*callback)(handle h, void *data);
+    typedef struct box_st { int in; unsigned low:3; union { float f; char name[4]; } as; handle pair[2]; } box;
+    status_t open(handle *h, const box *from, callback done);
+    box make(box seed);
+    void reset(void);
+    static inline int twice(int n) { return 2 * n; }
+"""
+
+
+def compile_c(project, source):
+    includes = [f"-I{each}" for each in (NATIVE, project.include, sysconfig.get_path("include"))]
+    return subprocess.run(["cc", "-fsyntax-only", "-Werror", *includes, source], capture_output=True, text=True)
+
+
+def test_the_tables_compile(project, tmp_path):
+    source = tmp_path / "tiny.c"
+    source.write_text(tables.emit(project.analyse(HEADER)))
+    result = compile_c(project, source)
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_twins_compile(project, tmp_path):
+    module = project.analyse(HEADER)
+    (tmp_path / "cytiny.pxd").write_text(declarations.emit(module))
+    (tmp_path / "cytiny.pyx").write_text(twins.emit(module))
+    subprocess.run([sys.executable, "-m", "cython", "-3", "cytiny.pyx"], cwd=tmp_path, check=True)
+    result = compile_c(project, tmp_path / "cytiny.c")
+    assert result.returncode == 0, result.stderr
+
+
+def test_the_stub_is_python_with_each_signature(project):
+    text = stubs.emit(project.analyse(HEADER))
+    ast.parse(text)
+    assert "def open(from_: box_st | None, done: callback | int | None) -> tuple[status_t, handle]: ..." in text
+    assert "def twice(n: SupportsIndex) -> int: ..." in text
+
+
+def test_the_snapshot_is_sorted_and_has_its_provenance(project):
+    content = tomllib.loads(snapshot.emit(project.analyse(HEADER), "13.2.0"))
+    assert list(content["functions"]["c"]) == ["make", "open", "reset", "twice"]
+    assert content["structs"]["box_st"]["members"][1] == [4, "unsigned int low : 3", 0]
+    assert content["provenance"]["toolkit"] == "13.2.0"
+    changed = tomllib.loads(snapshot.emit(project.analyse(HEADER + "/* edited */"), "13.2.0"))
+    assert changed["provenance"]["headers"]["tiny.h"] != content["provenance"]["headers"]["tiny.h"]
