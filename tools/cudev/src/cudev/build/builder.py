@@ -96,6 +96,7 @@ def _configure(configuration: Configuration, package: Package, directory: Path, 
         "Python_EXECUTABLE": configuration.environment.python,
         "CUDA_ROOT": configuration.environment.prefix,
         "CUDA_MAJOR": configuration.line.major,
+        "TOOLKIT_VERSION": configuration.line.toolkit,
         "STAGE_DIR": configuration.site,
         "PACKAGE_VERSION": package_version(package, configuration.line),
     }

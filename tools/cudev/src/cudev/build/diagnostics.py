@@ -1,5 +1,6 @@
 """Turning a build log into one message."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -10,15 +11,17 @@ _GENERATOR_ERROR = "cubindgen: error: "
 _COMPILER_ERROR = re.compile(r"\S.*: (fatal )?error: |.*undefined reference to ")
 _CYTHON_ERROR = re.compile(r"(?!warning|performance hint)\S.*\.(pyx|pxd|pxi):\d+:\d+: (?!warning|note)")
 _EXCEPTION = re.compile(r"[\w.]+(Error|Exception)\b")
+_NINJA_LINE = re.compile(r"ninja: |\[\d+/\d+\] ")
 _MAX_LINES = 12
 
 
 def build_error(what: str, log: Path) -> CudevError:
     lines = re.sub(r"\x1b\[[0-9;]*[mK]", "", files.read_text(log)).splitlines()
-    for line in lines:
+    for number, line in enumerate(lines):
         # The generator reports a user's mistake with its own remedy; the log adds nothing.
         if line.startswith(_GENERATOR_ERROR):
-            return UsageError(line.removeprefix(_GENERATOR_ERROR))
+            message = itertools.takewhile(lambda each: not _NINJA_LINE.match(each), lines[number:])
+            return UsageError("\n".join(message).strip().removeprefix(_GENERATOR_ERROR))
     excerpt = "\n".join(f"  {line}" for line in _first_error(lines)[:_MAX_LINES])
     return FailedError(f"{what} failed:\n{excerpt}", f"The full log is {log}")
 

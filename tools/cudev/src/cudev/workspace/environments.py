@@ -82,7 +82,12 @@ class Workspace:
                 installed = self._install(name, unfinished)
                 stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
                 files.write_stamp(stamp_path, stamp)
-        ours = {"PYTHONNOUSERSITE": "1", "PYTHONPYCACHEPREFIX": str(self.repository.state_dir / "pycache")}
+        ours = {
+            "PYTHONNOUSERSITE": "1",
+            "PYTHONPYCACHEPREFIX": str(self.repository.state_dir / "pycache"),
+            # With a prefix, Python ignores the bytecode that packages ship, so it must be allowed to write its own.
+            "PYTHONDONTWRITEBYTECODE": "",
+        }
         return Environment(name, self._prefix(name), {**stamp["activation"], **ours}), installed
 
     def _state(self, name: str) -> list[str]:

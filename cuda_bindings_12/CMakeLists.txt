@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.25...4.4)
+project(cuda_bindings LANGUAGES C)
+
+set(LINE_MAJOR 12)
+include(../cuda_bindings_common/cmake/bindings.cmake)

@@ -1,0 +1,91 @@
+# Builds a Python package in two ways from one definition. With STAGE_DIR, which cudev sets, the build leaves an
+# importable tree there. Under scikit-build-core, the same files are installed into a wheel.
+
+find_package(Python REQUIRED COMPONENTS Interpreter Development.Module)
+
+if(SKBUILD)
+  set(PACKAGE_VERSION "${SKBUILD_PROJECT_VERSION_FULL}")
+endif()
+if(NOT STAGE_DIR)
+  set(STAGE_DIR "${CMAKE_BINARY_DIR}/site")
+endif()
+
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+# Each target chooses its own optimisation, as most of the code gains nothing from it.
+set(CMAKE_C_FLAGS_RELEASE "-DNDEBUG")
+
+# Copies `source` to `destination`, a directory in the package.
+function(stage_file source destination)
+  get_filename_component(name "${source}" NAME)
+  set(staged "${STAGE_DIR}/${destination}/${name}")
+  add_custom_command(
+    OUTPUT "${staged}"
+    COMMAND "${CMAKE_COMMAND}" -E copy "${source}" "${staged}"
+    DEPENDS "${source}"
+    COMMENT "Staging ${destination}/${name}"
+    VERBATIM)
+  set_property(GLOBAL APPEND PROPERTY STAGED_COPIES "${staged}")
+  install(FILES "${source}" DESTINATION "${destination}")
+endfunction()
+
+# Copies the Python files and the declarations of a source tree.
+function(stage_tree root)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${root}"
+       "${root}/*.py" "${root}/*.pyi" "${root}/*.pxd" "${root}/py.typed")
+  foreach(file IN LISTS files)
+    get_filename_component(directory "${file}" DIRECTORY)
+    stage_file("${root}/${file}" "${directory}")
+  endforeach()
+endfunction()
+
+# add_extension(dotted.name SOURCE file.c|file.pyx OPTIMIZE -On [INCLUDE dir...] [CYTHON_FLAGS flag...] [DEPENDS file...])
+function(add_extension module)
+  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "SOURCE;OPTIMIZE" "INCLUDE;CYTHON_FLAGS;DEPENDS")
+  string(REPLACE "." "/" path "${module}")
+  get_filename_component(directory "${path}" DIRECTORY)
+  get_filename_component(name "${path}" NAME)
+  set(source "${ARG_SOURCE}")
+  if(source MATCHES "\\.pyx$")
+    set(source "${CMAKE_BINARY_DIR}/cython/${module}.c")
+    list(TRANSFORM ARG_INCLUDE PREPEND "-I" OUTPUT_VARIABLE includes)
+    file(MAKE_DIRECTORY "${CMAKE_BINARY_DIR}/cython")
+    add_custom_command(
+      OUTPUT "${source}"
+      COMMAND Python::Interpreter -m cython -3 --module-name "${module}" ${includes} ${ARG_CYTHON_FLAGS}
+              -X freethreading_compatible=True,auto_pickle=False,emit_code_comments=$<IF:$<CONFIG:Debug>,True,False>
+              --depfile -o "${source}" "${ARG_SOURCE}"
+      DEPENDS "${ARG_SOURCE}" ${ARG_DEPENDS}
+      DEPFILE "${source}.dep"
+      COMMENT "Cythonizing ${module}"
+      VERBATIM)
+  endif()
+  Python_add_library("${module}" MODULE WITH_SOABI "${source}")
+  target_include_directories("${module}" PRIVATE ${ARG_INCLUDE})
+  target_compile_options("${module}" PRIVATE $<IF:$<CONFIG:Debug>,-O0,${ARG_OPTIMIZE}> -fno-strict-aliasing -fno-plt)
+  target_link_libraries("${module}" PRIVATE ${CMAKE_DL_LIBS})
+  set_target_properties("${module}" PROPERTIES OUTPUT_NAME "${name}" LIBRARY_OUTPUT_DIRECTORY "${STAGE_DIR}/${directory}")
+  set_property(GLOBAL APPEND PROPERTY STAGED_EXTENSIONS "${STAGE_DIR}/${path}.${Python_SOABI}.so")
+  install(TARGETS "${module}" LIBRARY DESTINATION "${directory}")
+endfunction()
+
+# Call last. `module_directory` gets a _version.py.
+function(finish_package distribution module_directory)
+  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/_version.py" CONTENT "__version__ = version = \"${PACKAGE_VERSION}\"\n")
+  stage_file("${CMAKE_BINARY_DIR}/_version.py" "${module_directory}")
+  get_property(copies GLOBAL PROPERTY STAGED_COPIES)
+  get_property(extensions GLOBAL PROPERTY STAGED_EXTENSIONS)
+  add_custom_target(stage ALL DEPENDS ${copies})
+
+  # A file that left the source must leave the staged tree too, or it would still import.
+  set(stale ${PREVIOUSLY_STAGED})
+  list(REMOVE_ITEM stale ${copies} ${extensions})
+  if(stale)
+    file(REMOVE ${stale})
+  endif()
+  set(PREVIOUSLY_STAGED ${copies} ${extensions} CACHE INTERNAL "")
+
+  # Clients look the distribution up by name.
+  string(REPLACE "-" "_" stem "${distribution}")
+  file(CONFIGURE OUTPUT "${STAGE_DIR}/${stem}-${PACKAGE_VERSION}.dist-info/METADATA"
+       CONTENT "Metadata-Version: 2.1\nName: ${distribution}\nVersion: ${PACKAGE_VERSION}\n")
+endfunction()

@@ -1,0 +1,28 @@
+# Sets CUDA_ROOT, unless cudev has, and CUDA_INCLUDE_DIRS.
+
+if(NOT CUDA_ROOT)
+  set(cuda_path "$ENV{CUDA_PATH}")
+  set(cuda_home "$ENV{CUDA_HOME}")
+  if(NOT cuda_path STREQUAL "")
+    set(CUDA_ROOT "${cuda_path}")
+    if(NOT cuda_home STREQUAL "")
+      file(REAL_PATH "${cuda_path}" real_path)
+      file(REAL_PATH "${cuda_home}" real_home)
+      if(NOT real_path STREQUAL real_home)
+        message(WARNING "CUDA_PATH (${cuda_path}) and CUDA_HOME (${cuda_home}) differ. Using CUDA_PATH.")
+      endif()
+    endif()
+  elseif(NOT cuda_home STREQUAL "")
+    set(CUDA_ROOT "${cuda_home}")
+  else()
+    message(FATAL_ERROR "No CUDA toolkit was named. Set CUDA_PATH or CUDA_HOME to its root.")
+  endif()
+endif()
+
+# conda's layout, NVIDIA's, and NVVM's in both.
+set(CUDA_INCLUDE_DIRS "")
+foreach(layout "targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include" include nvvm/include)
+  if(IS_DIRECTORY "${CUDA_ROOT}/${layout}")
+    list(APPEND CUDA_INCLUDE_DIRS "${CUDA_ROOT}/${layout}")
+  endif()
+endforeach()

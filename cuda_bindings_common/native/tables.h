@@ -1,0 +1,142 @@
+/* The tables that cubindgen writes for each library and that _runtime.pyx interprets. */
+#pragma once
+
+#include "symbols.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
+#error "a narrow value is expected at the start of its slot"
+#endif
+
+#define CB_MAX_PARAMS 24
+
+typedef enum {
+    CB_INTEGER,
+    CB_BOOL,
+    CB_FLOAT,
+    CB_ENUM,
+    CB_HANDLE,        /* a pointer or integer typedef with a class of its own */
+    CB_RECORD,        /* a struct or union */
+    CB_ADDRESS,       /* void *: None, an integer or a buffer */
+    CB_STRING,        /* const char * */
+    CB_BYTES,         /* char[N] that holds binary data */
+    CB_TEXT,          /* char[N] that holds a C string */
+    CB_ARRAY,         /* T[N] */
+    CB_LIST,          /* a member that points at an array */
+    CB_KERNEL_PARAMS, /* void **, one pointer for each argument of a kernel */
+} cb_kind;
+
+/* What a function does with a parameter. Except for CB_IN, C gets a pointer to the field's type. */
+typedef enum {
+    CB_IN,
+    CB_REF,       /* points at the caller's object, which C may change */
+    CB_IN_LIST,
+    CB_BUFFER,    /* the caller's memory, whose length can be checked */
+    CB_INOUT,
+    CB_OUT,
+    CB_OUT_CHARS,
+    CB_OUT_LIST,  /* an array that we allocate */
+    CB_OUT_BORROWED, /* an array that the library owns */
+} cb_role;
+
+enum {
+    CB_TAKEN = 1,     /* the Python caller passes it */
+    CB_RETURNED = 2,  /* it is part of the result */
+    CB_OPTIONAL = 4,  /* it defaults to 0 */
+    CB_NULLABLE = 8,  /* the list may be absent whatever its count says */
+    CB_WRITTEN = 16,  /* C writes to the caller's memory */
+};
+
+typedef union {
+    uint64_t u;
+    int64_t i;
+    double d;
+    float f;
+    void *p;
+} cb_slot;
+
+typedef struct cb_type cb_type;
+typedef struct cb_function cb_function;
+
+/* A function's parameter or a record's member. Indexes name its siblings and count from 1; 0 means none. */
+typedef struct {
+    const char *owner;
+    const char *name;
+    cb_type *type;
+    uint32_t offset;
+    uint8_t bit_offset, bit_width;
+    uint8_t role, flags;
+    /* Its length is `extra`, plus the sibling `count` or what the function `sizer` reports. */
+    uint8_t count;
+    int8_t extra;
+    /* A pitched buffer has `rows` rows of that length, `pitch` bytes apart. */
+    uint8_t pitch, rows;
+    cb_function *sizer;
+} cb_field;
+
+typedef struct {
+    const char *name;
+    int64_t value;
+} cb_enumerator;
+
+struct cb_type {
+    uint8_t kind, is_signed, is_pointer;
+    uint16_t alignment;
+    uint32_t size;
+    uint32_t length;          /* of an array, or of `members` or `enumerators` */
+    const char *name;         /* a class's qualified name, or the C spelling */
+    cb_type *element;
+    cb_type *base;            /* the class that this typedef's class derives from */
+    const char *foreign_base; /* the same, in the module named by the library's `shares_handles_with` */
+    cb_field *members;
+    const cb_enumerator *enumerators;
+    /* Set at import. */
+    cb_type *family;          /* the first ancestor; classes of one family stand in for each other */
+    PyObject *cls;
+    PyObject *by_value;       /* an enum's members */
+};
+
+struct cb_function {
+    PyMethodDef method;
+    int (*thunk)(void *address, cb_slot *slots);
+    cb_field *params;
+    uint8_t param_count, taken, returned;
+    uint8_t has_lengths;      /* some parameter needs a second pass, once the counts are known */
+    uint8_t bare_result;      /* returns its one output with no status */
+    int symbol;               /* -1 for an inline function */
+    struct cb_library *library;
+    /* A hand-written function of cuda.bindings._irregular, and the plain binding that it is handed. */
+    const char *wrapper;
+    cb_function *plain;
+};
+
+typedef struct {
+    const char *name;
+    uint64_t value;
+    uint8_t is_signed;
+    const char *text;
+} cb_constant;
+
+typedef struct {
+    const char *name;
+    cb_type *type;
+} cb_export;
+
+/* `exports`, `constants` and `functions` end with an entry that has no name. */
+typedef struct cb_library {
+    cb_symbols *symbols;
+    cb_type *status;
+    const cb_export *exports;
+    const cb_constant *constants;
+    cb_function *functions;
+    const char *shares_handles_with;
+    /* Set at import. */
+    PyObject *success; /* (SUCCESS,) */
+} cb_library;
+
+typedef struct {
+    int (*populate)(PyObject *module, cb_library *library);
+    PyObject *(*call)(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *);
+} cb_runtime;
