@@ -16,8 +16,8 @@ ITEMS = 2
 BUFFER_BYTES = 8
 
 _C_NAMES = {"length": "len", "typename": "type", "pformat": "format", "numbytes": "bytes"}
-_COUNT = re.compile(r"^p?([nN]um(?!bytes)|nb[A-Z]|count$|tensorRank$)|^p?[cC]udaDeviceCount$")
-_BYTE_COUNT = re.compile(r"^(len|size|bytesize|ByteCount|numbytes|dataSize)$")
+_COUNT = re.compile(r"^p?([nN]um(?!bytes)|nb[A-Z]|count$|height$|tensorRank$)|^p?[cC]udaDeviceCount$")
+_BYTE_COUNT = re.compile(r"^(len|size|bytesize|ByteCount|numbytes|dataSize|[sd]pitch|width)$")
 # Outputs that hold as many items as a count parameter says.
 _ARRAY_OUTPUT = re.compile(
     r"^(functions|kernels|nodes|rootNodes|from|to|edgeData|dependencies|dependentNodes|capabilities|result"
@@ -71,7 +71,9 @@ class Planner:
     def _count(self) -> int:
         if self.form is Form.NOTHING:
             return 0
-        # Some functions count what the bindings take only one of.
+        # Some functions count what the peer takes only one of.
+        if self.function.name.endswith("DevSmResourceSplit"):
+            return 1
         has_list = any(self.takes_list.values()) or any(_ARRAY_OUTPUT.match(p.name) for p in self.function.params)
         return ITEMS if has_list else 1
 

@@ -71,5 +71,6 @@ def _call(
         if plan.callback:
             observation["callback received"] = plan.callback.received
         else:
-            observation |= {f"afterwards {name}": values.describe(value) for name, value in plan.arguments.items()}
+            changeable = {name: value for name, value in plan.arguments.items() if not isinstance(value, int)}
+            observation |= {f"afterwards {name}": values.describe(value) for name, value in changeable.items()}
     return observation

@@ -76,7 +76,7 @@ def _forms(driver: Any) -> dict[str, tuple[Any, memory.Reader]]:
     }
     for name in _NUMBERS:
         ctype = getattr(ctypes, name)
-        forms[f"int as {name}"] = one(100, ctype, ctypes.sizeof(ctype))
+        forms[f"int as {name}"] = one(1 if ctype is ctypes.c_bool else 100, ctype, ctypes.sizeof(ctype))
         forms[f"{name} as {name}"] = one(ctype(100), ctype, ctypes.sizeof(ctype))
     return forms
 

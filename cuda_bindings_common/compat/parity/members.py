@@ -2,6 +2,7 @@
 
 import functools
 import keyword
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -18,17 +19,28 @@ def cases(subject: str) -> Iterator[list[Case]]:
     values = Values(subject)
     for path, record, make in record_instances(values.model, values.module):
         if hasattr(values.module, path.partition(".")[0]):
-            group = [(f"{path} repr", lambda make=make: attempt(lambda: repr(make())))]
+            group = [(f"{path} repr", lambda make=make: attempt(lambda: _names_in_repr(make())))]
             for member in record.members:
                 if member.name and not member.name.startswith("_"):
                     probe = _MemberProbe(values, f"{path}.{member.name}", record, member, make)
                     group += [(f"{probe.path} {name}", functools.partial(attempt, run)) for name, run in probe.cases()]
             yield group
+    classes = {name: getattr(values.module, name, None) for name in (*values.model.records, *values.model.typedefs)}
+    yield [
+        (f"{name} sizeof", functools.partial(attempt, functools.partial(values.module.sizeof, cls)))
+        for name, cls in classes.items()
+        if cls and not name.startswith("anon_") and not hasattr(cls, "__members__")
+    ]
     yield [
         (f"{name} class", functools.partial(attempt, functools.partial(_scalar_class, values, name)))
         for name, ctype in values.model.typedefs.items()
         if hasattr(values.module, name) and isinstance(values.model.resolve(ctype), Number | Pointer)
     ]
+
+
+def _names_in_repr(instance: Any) -> list[str]:
+    """How the values are laid out is no part of the interface."""
+    return sorted(set(re.findall(r"(\w+) :", repr(instance))))
 
 
 def _scalar_class(values: Values, name: str) -> dict[str, Any]:

@@ -17,6 +17,8 @@ from parity.functions import FAILURE_STATUS, peer_signatures
 from parity.observe import Case, attempt
 from parity.values import Values
 
+_NEED_NO_DEVICE = ("cudaDriverGetVersion", "cudaRuntimeGetVersion")
+
 
 def _dependent_arguments(runtime: Any) -> dict[str, tuple]:
     """Calls in which one argument's type depends on another's value."""
@@ -60,5 +62,5 @@ def cases(subject: str) -> Iterator[list[Case]]:
 
 
 def _call(subject: str, values: Values, name: str, arguments: Iterable[Any]) -> Any:
-    stand_ins.load(subject).script(name, result=FAILURE_STATUS)
+    stand_ins.load(subject).script(name, result=0 if name in _NEED_NO_DEVICE else FAILURE_STATUS)
     return attempt(lambda: [type(each).__name__ for each in getattr(values.module, name)(*arguments)])

@@ -6,7 +6,7 @@ import inspect
 from collections.abc import Iterator
 from typing import Any
 
-from parity.observe import Case
+from parity.observe import Case, attempt
 
 _capsule_name = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
 
@@ -42,10 +42,13 @@ def _names(module: Any) -> Iterator[tuple[str, Any]]:
             yield from _class_facts(module, name, value)
         elif callable(value):
             yield f"name {name}", "function"
-            parameters = inspect.signature(value).parameters.values()
-            yield f"parameters {name}", [str(each.replace(annotation=each.empty)) for each in parameters]
+            yield f"parameters {name}", attempt(lambda function=value: _parameters(function))
         else:
             yield f"name {name}", repr(value)
+
+
+def _parameters(function: Any) -> list[str]:
+    return [str(each.replace(annotation=each.empty)) for each in inspect.signature(function).parameters.values()]
 
 
 def _class_facts(module: Any, name: str, cls: type) -> Iterator[tuple[str, Any]]:
