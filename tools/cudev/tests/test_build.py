@@ -113,7 +113,7 @@ def test_no_pixi(toy):
     ("log", "status", "shown"),
     [
         (
-            "FAILED: x\nnoise\ncubindgen: error: cuda.h is missing; install it\nnoise",
+            "FAILED: x\nnoise\ncubindgen: error: cuda.h is missing; install it\nninja: build stopped",
             2,
             "cuda.h is missing; install it",
         ),
