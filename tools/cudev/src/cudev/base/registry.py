@@ -29,7 +29,7 @@ class Line:
 
 @dataclass(frozen=True)
 class Package:
-    """Something that is built once for each line. `root`, `shared` and `tag` are templates for `Line.expand`."""
+    """Something that is built for each line. Its paths and its `tag` are templates for `Line.expand`."""
 
     name: str
     distribution: str
@@ -38,6 +38,36 @@ class Package:
     depends: tuple[str, ...]
     tag: str
     imports: tuple[str, ...]
+    tests: tuple[str, ...] = ()
+    interface: tuple[str, ...] = ()
+    metapackage: bool = False
+    per_line: bool = True
+
+
+@dataclass(frozen=True)
+class Target:
+    """What CI builds, reuses and tests: a package on one line, or on all of them if it is not `per_line`."""
+
+    package: Package
+    lines: tuple[Line, ...]
+
+    @property
+    def name(self) -> str:
+        return f"{self.package.name}-{self.lines[0].major}" if self.package.per_line else self.package.name
+
+    @property
+    def tag(self) -> str:
+        """The pattern of its tags. Targets that share one share a version, and are built and released together."""
+        return self.lines[0].expand(self.package.tag)
+
+
+@dataclass(frozen=True)
+class Paths:
+    """The files that belong to no package, and whose change does not select everything."""
+
+    prose: tuple[str, ...] = ("*.md", "*.rst", "LICENSE")
+    manual: tuple[str, ...] = ("docs",)
+    platforms: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 class When(StrEnum):
@@ -84,6 +114,20 @@ class Registry:
     packages: tuple[Package, ...]
     suites: tuple[Suite, ...]
     checks: tuple[Check, ...]
+    paths: Paths = Paths()
+
+    @property
+    def targets(self) -> tuple[Target, ...]:
+        """In build order."""
+        each = [(line,) for line in self.lines]
+        return tuple(
+            Target(package, lines)
+            for package in self.packages
+            for lines in (each if package.per_line else [self.lines])
+        )
+
+    def target(self, name: str) -> Target:
+        return _named("target", name, {target.name: target for target in self.targets})
 
     def select_lines(self, cuda: str) -> tuple[Line, ...]:
         """The lines that a `--cuda` value names."""

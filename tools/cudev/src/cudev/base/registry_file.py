@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from cudev.base.errors import suggest
-from cudev.base.registry import REGISTRY_PATH, Check, Line, Package, Registry, Suite, When
+from cudev.base.registry import REGISTRY_PATH, Check, Line, Package, Paths, Registry, Suite, When
 from cudev.base.tables import Table
 
 FORMAT_VERSION = 1
@@ -20,7 +20,7 @@ def load_registry(root: Path) -> Registry:
         raise top.error(
             f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
         )
-    top.allow("version", "pythons", "lines", "packages", "suites", "checks")
+    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths")
     top.get("version", int)
     pythons = top.strings("pythons")
     for python in pythons:
@@ -33,6 +33,7 @@ def load_registry(root: Path) -> Registry:
         packages=packages,
         suites=_suites(top, [package.name for package in packages]),
         checks=tuple(_check(name, table) for name, table in top.named("checks").items()),
+        paths=_unowned_paths(Table(top.get("paths", dict, {}), f"{top.where}, [paths]")),
     )
 
 
@@ -82,19 +83,42 @@ def _packages(top: Table) -> tuple[Package, ...]:
 
 
 def _package(name: str, table: Table, known: Collection[str]) -> Package:
-    table.allow("distribution", "root", "shared", "depends", "tag", "imports")
+    table.allow(
+        "distribution", "root", "shared", "depends", "tag", "imports", "tests", "interface", "metapackage", "per-line"
+    )
     depends = table.strings("depends")
     for dependency in depends:
         if dependency not in known:
             raise table.error(f"depends on the unknown package '{dependency}'.", suggest(dependency, known))
+    root = _path(table, table.get("root", str))
+    tag = _template(table, table.get("tag", str, ""))
+    if tag and not re.fullmatch(r"[^*{]*(\{major\}\.)?\*", tag):
+        raise table.error(f"the tag pattern '{tag}' does not end in a version.", 'Write "v{major}.*" or "name-v*".')
+    per_line = table.get("per-line", bool, True)
+    if not per_line and "{" in root + tag:
+        raise table.error("'per-line' is false, but 'root' or 'tag' names a line.", "Remove the placeholder.")
     return Package(
         name=_name(table, name),
         distribution=table.get("distribution", str, name),
-        root=_path(table, table.get("root", str)),
+        root=root,
         shared=_paths(table, "shared"),
         depends=depends,
-        tag=_template(table, table.get("tag", str, "")),
+        tag=tag,
         imports=table.strings("imports"),
+        tests=(f"{root}/tests", f"{root}/examples", *_paths(table, "tests")),
+        interface=_paths(table, "interface"),
+        metapackage=table.get("metapackage", bool, False),
+        per_line=per_line,
+    )
+
+
+def _unowned_paths(table: Table) -> Paths:
+    table.allow("prose", "manual", "platforms")
+    platforms = Table(table.get("platforms", dict, {}), table.where)
+    return Paths(
+        prose=table.strings("prose") if "prose" in table.values else Paths.prose,
+        manual=_paths(table, "manual") if "manual" in table.values else Paths.manual,
+        platforms=tuple((name, _paths(platforms, name)) for name in platforms.values),
     )
 
 

@@ -31,7 +31,7 @@ def build(configuration: Configuration, packages: Sequence[Package]) -> list[Bui
     lock = lock_path(configuration.repository, configuration.directory)
     with files.locked(lock, f"another build for CUDA {configuration.line.major}"):
         _discard_if_moved(configuration)
-        return [_build_package(configuration, package) for package in packages]
+        return [_build_package(configuration, package) for package in packages if not package.metapackage]
 
 
 def check_imports(configuration: Configuration, packages: Sequence[Package]) -> None:

@@ -1,0 +1,62 @@
+"""Release tags: which targets a tag releases, and at which version."""
+
+import re
+from dataclasses import dataclass
+
+from cudev.base.errors import UsageError
+from cudev.base.registry import REGISTRY_PATH, Line, Registry, Target
+
+_NUMBER = r"(?:0|[1-9][0-9]*)"
+# Only the normal form of PEP 440, so that a wheel's name spells the version as its tag does.
+_VERSION = re.compile(rf"({_NUMBER})\.({_NUMBER})\.({_NUMBER})((?:a|b|rc){_NUMBER})?(\.post{_NUMBER})?")
+
+
+@dataclass(frozen=True)
+class Tag:
+    name: str
+    version: str
+    release: tuple[int, int, int]
+    prerelease: bool
+    post: bool
+    targets: tuple[Target, ...]
+    line: Line | None
+    """None when the version is a package's own, and not that of a CUDA line."""
+
+
+def prefix(target: Target) -> str:
+    """What comes before the version in the target's tags."""
+    return re.split(r"\{major\}|\*", target.package.tag)[0]
+
+
+def claimants(registry: Registry, name: str) -> list[Target]:
+    """The targets whose tags begin as this one does, however it goes on. The longest prefix wins."""
+    found = [target for target in registry.targets if target.tag and name.startswith(prefix(target))]
+    longest = max((len(prefix(target)) for target in found), default=0)
+    return [target for target in found if len(prefix(target)) == longest]
+
+
+def parse_tag(registry: Registry, name: str) -> Tag:
+    """Raises UsageError for a tag that is malformed, or that no registered line or package has."""
+    candidates = claimants(registry, name)
+    forms = ", ".join(dict.fromkeys(_form(target) for target in candidates or registry.targets if target.tag))
+    remedy = f"Use one of {forms}, perhaps followed by aN, bN, rcN or .postN."
+    if not candidates:
+        raise UsageError(f"no package in {REGISTRY_PATH} has tags like {name!r}.", remedy if forms else "Set 'tag'.")
+    version = name.removeprefix(prefix(candidates[0]))
+    if not (parts := _VERSION.fullmatch(version)):
+        raise UsageError(f"the tag {name!r} is malformed.", remedy)
+    targets = tuple(target for target in candidates if version.startswith(_series(target)))
+    if not targets:
+        raise UsageError(f"the tag {name!r} belongs to no line in {REGISTRY_PATH}.", remedy)
+    release = (int(parts[1]), int(parts[2]), int(parts[3]))
+    line = targets[0].lines[0] if _series(targets[0]) else None
+    return Tag(name, version, release, bool(parts[4]), bool(parts[5]), targets, line)
+
+
+def _series(target: Target) -> str:
+    """How its versions must begin: a line's packages carry the toolkit's major and minor."""
+    return target.lines[0].toolkit.rpartition(".")[0] + "." if "{major}" in target.package.tag else ""
+
+
+def _form(target: Target) -> str:
+    return prefix(target) + (f"{_series(target)}N" if _series(target) else "X.Y.Z")
