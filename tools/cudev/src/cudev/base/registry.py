@@ -18,13 +18,18 @@ class Line:
     toolkit: str
     status: str
     dev_version: str
+    # The version of NVIDIA's bindings that this line is compared with.
+    published: str = ""
 
     def environment(self, variant: str = "") -> str:
         """The name of this line's pixi environment. The variants are `t` and `-full`."""
         return f"cu{self.major}{variant}"
 
     def expand(self, template: str) -> str:
-        return template.replace("{root}", self.root).replace("{major}", str(self.major))
+        values = {"{root}": self.root, "{major}": str(self.major), "{published}": self.published or self.toolkit}
+        for placeholder, value in values.items():
+            template = template.replace(placeholder, value)
+        return template
 
 
 @dataclass(frozen=True)
@@ -93,6 +98,18 @@ class Suite:
     unset: tuple[str, ...]
     gpu: bool
     when: When
+    # Each variable is set to a directory that holds these published wheels.
+    peers: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Bench:
+    """A script that is run on our build of `package`, and on each set of published wheels in `peers`."""
+
+    name: str
+    package: str
+    script: str
+    peers: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -115,6 +132,7 @@ class Registry:
     suites: tuple[Suite, ...]
     checks: tuple[Check, ...]
     paths: Paths = Paths()
+    benches: tuple[Bench, ...] = ()
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -143,6 +161,9 @@ class Registry:
 
     def suite(self, name: str) -> Suite:
         return _named("suite", name, {suite.name: suite for suite in self.suites})
+
+    def bench(self, name: str) -> Bench:
+        return _named("benchmark", name, {bench.name: bench for bench in self.benches})
 
     def with_dependencies(self, names: Iterable[str]) -> tuple[Package, ...]:
         """The named packages and all that they need, in build order."""

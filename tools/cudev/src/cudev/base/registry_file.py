@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from cudev.base.errors import suggest
-from cudev.base.registry import REGISTRY_PATH, Check, Line, Package, Paths, Registry, Suite, When
+from cudev.base.registry import REGISTRY_PATH, Bench, Check, Line, Package, Paths, Registry, Suite, When
 from cudev.base.tables import Table
 
 FORMAT_VERSION = 1
@@ -20,7 +20,7 @@ def load_registry(root: Path) -> Registry:
         raise top.error(
             f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
         )
-    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths")
+    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "benches")
     top.get("version", int)
     pythons = top.strings("pythons")
     for python in pythons:
@@ -34,6 +34,7 @@ def load_registry(root: Path) -> Registry:
         suites=_suites(top, [package.name for package in packages]),
         checks=tuple(_check(name, table) for name, table in top.named("checks").items()),
         paths=_unowned_paths(Table(top.get("paths", dict, {}), f"{top.where}, [paths]")),
+        benches=tuple(_bench(name, table, packages) for name, table in top.named("benches").items()),
     )
 
 
@@ -51,7 +52,7 @@ def _lines(top: Table) -> tuple[Line, ...]:
 
 
 def _line(table: Table) -> Line:
-    table.allow("major", "root", "toolkit", "status", "dev-version")
+    table.allow("major", "root", "toolkit", "status", "dev-version", "published")
     major = table.get("major", int)
     toolkit = table.get("toolkit", str)
     if not re.fullmatch(rf"{major}\.\d+\.\d+", toolkit):
@@ -68,7 +69,7 @@ def _line(table: Table) -> Line:
             f'Write "{lowest}" or higher.',
         )
     root = _path(table, table.get("root", str))
-    return Line(major, root, toolkit, table.choice("status", STATUSES), dev_version)
+    return Line(major, root, toolkit, table.choice("status", STATUSES), dev_version, table.get("published", str, ""))
 
 
 def _packages(top: Table) -> tuple[Package, ...]:
@@ -125,7 +126,9 @@ def _unowned_paths(table: Table) -> Paths:
 def _suites(top: Table, packages: Collection[str]) -> tuple[Suite, ...]:
     tables: dict[str, Table] = {}
     for name, table in top.named("suites").items():
-        table.allow("like", "package", "environment", "paths", "python-path", "markers", "env", "unset", "gpu", "when")
+        table.allow(
+            "like", "package", "environment", "paths", "python-path", "markers", "env", "unset", "gpu", "when", "peers"
+        )
         like = table.get("like", str, "")
         if like and like not in tables:
             raise table.error(f"'like' names '{like}', which is not a suite above this one.", suggest(like, tables))
@@ -145,12 +148,23 @@ def _suite(name: str, table: Table, packages: Collection[str]) -> Suite:
         unset=table.strings("unset"),
         gpu=table.get("gpu", bool, False),
         when=When(table.choice("when", [when.value for when in When], When.TEST)),
+        peers=tuple((variable, _template(table, wheels)) for variable, wheels in table.string_table("peers")),
     )
     if suite.package and suite.environment:
         raise table.error(
             "both 'package' and 'environment' are set.", "Remove 'environment': a package is tested where it is built."
         )
     return suite
+
+
+def _bench(name: str, table: Table, packages: Collection[Package]) -> Bench:
+    table.allow("package", "script", "peers")
+    return Bench(
+        name=_name(table, name),
+        package=table.choice("package", [package.name for package in packages]),
+        script=_path(table, table.get("script", str)),
+        peers=tuple(_template(table, wheels) for wheels in table.strings("peers", required=True)),
+    )
 
 
 def _check(name: str, table: Table) -> Check:
@@ -171,7 +185,7 @@ def _name(table: Table, name: str) -> str:
 
 
 def _template(table: Table, text: str) -> str:
-    placeholders = ("{root}", "{major}")
+    placeholders = ("{root}", "{major}", "{published}")
     for found in re.findall(r"\{[^}]*\}", text):
         if found not in placeholders:
             raise table.error(f"unknown placeholder {found} in '{text}'.", suggest(found, placeholders))

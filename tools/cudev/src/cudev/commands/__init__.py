@@ -9,4 +9,5 @@ COMMANDS = (
     "verify",
     "lock",
     "clean",
+    "bench",
 )

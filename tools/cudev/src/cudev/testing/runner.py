@@ -14,6 +14,7 @@ from cudev.build import builder
 from cudev.build.configuration import Configuration
 from cudev.testing.results import Result
 from cudev.testing.selection import Selection
+from cudev.workspace import peers
 from cudev.workspace.environments import Workspace, search_path
 
 
@@ -69,7 +70,11 @@ class Runner:
             builder.check_imports(built, packages)
             python, reports = built.environment.python, built.directory / "reports"
             for suite, targets in chosen.items():
-                self._pytest(suite, line, targets, python, built.variables(), reports, results[suite])
+                variables = built.variables() | {
+                    variable: str(peers.fetch(built.repository, built.environment, line.expand(wheels)))
+                    for variable, wheels in suite.peers
+                }
+                self._pytest(suite, line, targets, python, variables, reports, results[suite])
         return list(results.values())
 
     def _targets(self, suite: Suite, line: Line) -> list[str]:

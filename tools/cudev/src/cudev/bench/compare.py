@@ -1,0 +1,61 @@
+"""Runs a benchmark script on our build and on each peer, in turns, so that all meet the same machine."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from cudev.base import console, process
+from cudev.base.errors import FailedError
+from cudev.base.registry import Bench
+from cudev.build.configuration import Configuration
+from cudev.workspace import peers
+from cudev.workspace.environments import search_path
+
+OURS = "ours"
+
+
+@dataclass
+class Measure:
+    name: str
+    unit: str
+    # The largest ratio to the better peer that is wanted.
+    target: float
+    # Each contender's least reading: noise only ever adds.
+    best: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def ratio(self) -> float:
+        return self.best[OURS] / min(value for name, value in self.best.items() if name != OURS)
+
+    def fields(self) -> dict[str, object]:
+        return {**vars(self), "ratio": round(self.ratio, 3), "met": self.ratio <= self.target}
+
+
+def compare(configuration: Configuration, bench: Bench, rounds: int) -> list[Measure]:
+    repository = configuration.repository
+    sites = {OURS: configuration.site}
+    for requirements in map(configuration.line.expand, bench.peers):
+        sites[requirements.split()[0]] = peers.fetch(repository, configuration.environment, requirements)
+    libraries = configuration.directory / "bench" / bench.name
+    libraries.mkdir(parents=True, exist_ok=True)
+    _run(configuration, bench, ["prepare", libraries], {})
+
+    measures: dict[str, Measure] = {}
+    with console.step(f"Measuring {bench.name}") as show:
+        for number in range(rounds):
+            show(f"round {number + 1} of {rounds}")
+            for contender, site in sites.items():
+                paths = {"PYTHONPATH": str(site), "LD_LIBRARY_PATH": search_path(libraries)}
+                for name, reading in json.loads(_run(configuration, bench, ["measure", site], paths)).items():
+                    best = measures.setdefault(name, Measure(name, reading["unit"], reading["target"])).best
+                    best[contender] = min(reading["value"], best.get(contender, reading["value"]))
+    return list(measures.values())
+
+
+def _run(configuration: Configuration, bench: Bench, arguments: list[str | Path], paths: dict[str, str]) -> str:
+    command = [configuration.environment.python, configuration.repository.root / bench.script, *arguments]
+    result = process.capture(command, cwd=configuration.directory, env=configuration.variables() | paths)
+    if result.status != 0:
+        reason = (result.stderr.strip() or process.describe_status(result.status)).splitlines()[-1]
+        raise FailedError(f"{bench.script} {' '.join(map(str, arguments))} failed: {reason}", "Mend the benchmark.")
+    return result.stdout
