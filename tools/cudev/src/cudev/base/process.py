@@ -26,10 +26,11 @@ class Completed:
     stderr: str
 
 
-def capture(command: Command, *, cwd: Path, env: Mapping[str, str]) -> Completed:
+def capture(command: Command, *, cwd: Path, env: Mapping[str, str], stdin: str | None = None) -> Completed:
     """Run silently and return what was printed."""
-    with _start(command, cwd, env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
-        stdout, stderr = child.communicate()
+    source = subprocess.DEVNULL if stdin is None else subprocess.PIPE
+    with _start(command, cwd, env, stdin=source, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        stdout, stderr = child.communicate(stdin)
     return Completed(child.returncode, stdout, stderr)
 
 

@@ -1,5 +1,6 @@
 """The contents of ci/registry.toml, as frozen types."""
 
+import fnmatch
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -123,6 +124,16 @@ class Check:
 
 
 @dataclass(frozen=True)
+class ReleaseBranch:
+    """What is special about the release branches whose name matches `pattern`."""
+
+    pattern: str
+    frozen: bool = False
+    paths: tuple[tuple[str, str], ...] = ()
+    branch_only: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Registry:
     """Lines are in order of major, and each package comes after its dependencies."""
 
@@ -132,6 +143,7 @@ class Registry:
     suites: tuple[Suite, ...]
     checks: tuple[Check, ...]
     paths: Paths = Paths()
+    branches: tuple[ReleaseBranch, ...] = ()
     benches: tuple[Bench, ...] = ()
 
     @property
@@ -158,6 +170,16 @@ class Registry:
 
     def package(self, name: str) -> Package:
         return _named("package", name, {package.name: package for package in self.packages})
+
+    def branch(self, name: str) -> ReleaseBranch:
+        """Every entry that matches applies, so that naming a branch cannot thaw it."""
+        entries = [entry for entry in self.branches if fnmatch.fnmatchcase(name, entry.pattern)]
+        return ReleaseBranch(
+            name,
+            frozen=any(entry.frozen for entry in entries),
+            paths=tuple(move for entry in entries for move in entry.paths),
+            branch_only=tuple(commit for entry in entries for commit in entry.branch_only),
+        )
 
     def suite(self, name: str) -> Suite:
         return _named("suite", name, {suite.name: suite for suite in self.suites})

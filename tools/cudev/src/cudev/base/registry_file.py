@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
 from cudev.base.errors import suggest
-from cudev.base.registry import REGISTRY_PATH, Bench, Check, Line, Package, Paths, Registry, Suite, When
+from cudev.base.registry import REGISTRY_PATH, Bench, Check, Line, Package, Paths, Registry, ReleaseBranch, Suite, When
 from cudev.base.tables import Table
 
 FORMAT_VERSION = 1
@@ -20,7 +20,7 @@ def load_registry(root: Path) -> Registry:
         raise top.error(
             f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
         )
-    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "benches")
+    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "branches", "benches")
     top.get("version", int)
     pythons = top.strings("pythons")
     for python in pythons:
@@ -33,6 +33,7 @@ def load_registry(root: Path) -> Registry:
         packages=packages,
         suites=_suites(top, [package.name for package in packages]),
         checks=tuple(_check(name, table) for name, table in top.named("checks").items()),
+        branches=tuple(_branch(name, table) for name, table in top.named("branches").items()),
         paths=_unowned_paths(Table(top.get("paths", dict, {}), f"{top.where}, [paths]")),
         benches=tuple(_bench(name, table, packages) for name, table in top.named("benches").items()),
     )
@@ -175,6 +176,16 @@ def _check(name: str, table: Table) -> Check:
         command=table.strings("command", required=True),
         slow=table.get("slow", bool, False),
     )
+
+
+def _branch(pattern: str, table: Table) -> ReleaseBranch:
+    table.allow("frozen", "paths", "branch-only")
+    commits = tuple(commit.lower() for commit in table.strings("branch-only"))
+    for commit in commits:
+        if not re.fullmatch(r"[0-9a-f]{7,64}", commit):
+            raise table.error(f"'{commit}' in 'branch-only' is not a commit's hash.", "Give at least seven digits.")
+    paths = tuple((_path(table, ours), _path(table, theirs)) for ours, theirs in table.string_table("paths"))
+    return ReleaseBranch(pattern, table.get("frozen", bool, False), paths, commits)
 
 
 def _name(table: Table, name: str) -> str:

@@ -9,5 +9,7 @@ COMMANDS = (
     "verify",
     "lock",
     "clean",
+    "backport",
+    "reconcile",
     "bench",
 )

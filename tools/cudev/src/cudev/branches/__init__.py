@@ -1,0 +1,1 @@
+"""Carrying fixes between main and the release branches."""

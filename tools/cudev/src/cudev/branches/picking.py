@@ -1,0 +1,110 @@
+"""Applying a commit to another branch, in a worktree that is not the user's."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.base.errors import FailedError
+from cudev.branches.history import Commit, History, in_effect
+
+type Relocate = Callable[[str], str | None]
+"""A file's path on the other branch, or None if it has no place there."""
+
+NO_HOOKS = ("-c", "core.hooksPath=/dev/null")
+# A new file follows its directory, and an earlier resolution must not settle a conflict unseen.
+CHERRY_PICK = (*NO_HOOKS, "-c", "merge.directoryRenames=true", "-c", "rerere.enabled=false", "cherry-pick")
+
+
+@dataclass(frozen=True)
+class Pick:
+    source: Commit
+    commit: str
+    """The same change with the other branch's paths and the final message, for `git cherry-pick`."""
+    paths: tuple[str, ...]
+    left_out: tuple[str, ...]
+
+
+def prepare(history: History, source: Commit, relocate: Relocate, trailers: Sequence[str] = ()) -> Pick:
+    """A merge stands for all that it brought into its first parent."""
+    before, after = (history.files(source.parents[0]) if source.parents else {}), history.files(source.hash)
+    changed = sorted({path for path, _ in before.items() ^ after.items()})
+    identity = {
+        f"GIT_{role}_{key}": value
+        for role in ("AUTHOR", "COMMITTER")
+        for key, value in (("NAME", source.author or "unknown"), ("EMAIL", source.email), ("DATE", source.date))
+    }
+    message = "\n".join([source.message, "", *trailers, f"(cherry picked from commit {source.hash})", ""])
+    parent: list[str] = []
+    for files in (before, after):
+        tree = _write_tree(history, files, relocate, changed)
+        parent = ["-p", history.git("commit-tree", "--no-gpg-sign", *parent, tree, stdin=message, **identity)]
+    places = {path: relocate(path) for path in changed}
+    left_out = tuple(path for path, place in places.items() if place is None)
+    return Pick(source, parent[1], tuple(filter(None, places.values())), left_out)
+
+
+def _write_tree(history: History, files: dict[str, str], relocate: Relocate, changed: Sequence[str]) -> str:
+    # Where two files land on one path, the one that the commit changed must win.
+    contested = {relocate(path) for path in changed}
+    moved = {place: details for path, details in files.items() if (place := relocate(path)) not in contested}
+    moved |= {relocate(path): files[path] for path in changed if path in files}
+    entries = "".join(f"{details}\t{path}\0" for path, details in moved.items() if path)
+    with tempfile.TemporaryDirectory(prefix="cudev-") as directory:
+        index = f"{directory}/index"
+        history.git("update-index", "-z", "--index-info", stdin=entries, GIT_INDEX_FILE=index)
+        return history.git("write-tree", GIT_INDEX_FILE=index)
+
+
+class Worktree:
+    """A detached checkout of a branch."""
+
+    def __init__(self, directory: Path, tip: str) -> None:
+        self.history = History(directory)
+        self._tip = tip
+
+    def find_copy(self, pick: Pick) -> Commit | None:
+        """The branch's commit that is the same change: by what either says it was picked from, or by its patch."""
+        history, source = self.history, pick.source
+        own = in_effect(history.only_on(self._tip, source.hash))
+        for commit in own:
+            if source.hash.startswith(tuple(commit.sources)):
+                return commit
+        if source.sources and all(history.contains(self._tip, origin) for origin in source.sources):
+            return history.commits(source.sources)[0]
+        if not pick.paths:
+            return None
+        touching = history.git("rev-list", "--no-merges", f"{source.hash}..{self._tip}", "--", *pick.paths).split()
+        patches = history.git("diff-tree", "-p", "-U1", "--stdin", stdin="\n".join([pick.commit, *touching, ""]))
+        ids = dict(line.split()[::-1] for line in history.git("patch-id", "--stable", stdin=patches).splitlines())
+        return next((commit for commit in own if ids.get(commit.hash, "") == ids.get(pick.commit)), None)
+
+    def apply(self, pick: Pick) -> list[str]:
+        """Stage the change. Returns the files that conflict."""
+        result = self.history.call(*CHERRY_PICK, "--no-commit", pick.commit)
+        conflicts = self.history.git("diff", "--name-only", "-z", "--diff-filter=U").split("\0")[:-1]
+        if result.status != 0 and not conflicts:
+            raise FailedError(f"git could not pick {pick.source.label}:\n{(result.stdout + result.stderr).strip()}")
+        return conflicts
+
+    def is_changed(self) -> bool:
+        return self.history.call("diff-index", "--cached", "--quiet", "HEAD").status != 0
+
+    def commit(self, pick: Pick) -> str:
+        self.history.git(*NO_HOOKS, "commit", "--quiet", "--cleanup=whitespace", f"--reuse-message={pick.commit}")
+        return self.history.git("rev-parse", "HEAD")
+
+    def discard(self) -> None:
+        self.history.git("reset", "--quiet", "--hard")
+
+
+@contextmanager
+def temporary_worktree(history: History, tip: str) -> Iterator[Worktree]:
+    with tempfile.TemporaryDirectory(prefix="cudev-") as parent:
+        directory = Path(parent, "worktree")
+        try:
+            history.git(*NO_HOOKS, "worktree", "add", "--quiet", "--detach", str(directory), tip)
+            yield Worktree(directory, tip)
+        finally:
+            history.call("worktree", "remove", "--force", "--force", str(directory))
