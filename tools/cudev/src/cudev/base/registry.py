@@ -48,6 +48,7 @@ class Package:
     interface: tuple[str, ...] = ()
     metapackage: bool = False
     per_line: bool = True
+    dev_version: str = ""
 
 
 @dataclass(frozen=True)
@@ -143,6 +144,7 @@ class Registry:
     suites: tuple[Suite, ...]
     checks: tuple[Check, ...]
     paths: Paths = Paths()
+    url: str = ""
     branches: tuple[ReleaseBranch, ...] = ()
     benches: tuple[Bench, ...] = ()
 

@@ -20,7 +20,7 @@ def load_registry(root: Path) -> Registry:
         raise top.error(
             f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
         )
-    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "branches", "benches")
+    top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "url", "branches", "benches")
     top.get("version", int)
     pythons = top.strings("pythons")
     for python in pythons:
@@ -34,6 +34,7 @@ def load_registry(root: Path) -> Registry:
         suites=_suites(top, [package.name for package in packages]),
         checks=tuple(_check(name, table) for name, table in top.named("checks").items()),
         branches=tuple(_branch(name, table) for name, table in top.named("branches").items()),
+        url=top.get("url", str, "").rstrip("/"),
         paths=_unowned_paths(Table(top.get("paths", dict, {}), f"{top.where}, [paths]")),
         benches=tuple(_bench(name, table, packages) for name, table in top.named("benches").items()),
     )
@@ -86,7 +87,17 @@ def _packages(top: Table) -> tuple[Package, ...]:
 
 def _package(name: str, table: Table, known: Collection[str]) -> Package:
     table.allow(
-        "distribution", "root", "shared", "depends", "tag", "imports", "tests", "interface", "metapackage", "per-line"
+        "distribution",
+        "root",
+        "shared",
+        "depends",
+        "tag",
+        "dev-version",
+        "imports",
+        "tests",
+        "interface",
+        "metapackage",
+        "per-line",
     )
     depends = table.strings("depends")
     for dependency in depends:
@@ -96,6 +107,9 @@ def _package(name: str, table: Table, known: Collection[str]) -> Package:
     tag = _template(table, table.get("tag", str, ""))
     if tag and not re.fullmatch(r"[^*{]*(\{major\}\.)?\*", tag):
         raise table.error(f"the tag pattern '{tag}' does not end in a version.", 'Write "v{major}.*" or "name-v*".')
+    dev_version = table.get("dev-version", str, "")
+    if dev_version and not re.fullmatch(r"(?:(?:0|[1-9][0-9]*)\.){3}dev[0-9]+", dev_version):
+        raise table.error(f"dev-version '{dev_version}' is not a development version.", 'Write it as "1.0.1.dev0".')
     per_line = table.get("per-line", bool, True)
     if not per_line and "{" in root + tag:
         raise table.error("'per-line' is false, but 'root' or 'tag' names a line.", "Remove the placeholder.")
@@ -111,6 +125,7 @@ def _package(name: str, table: Table, known: Collection[str]) -> Package:
         interface=_paths(table, "interface"),
         metapackage=table.get("metapackage", bool, False),
         per_line=per_line,
+        dev_version=dev_version,
     )
 
 

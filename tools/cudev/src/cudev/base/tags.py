@@ -1,14 +1,10 @@
 """Release tags: which targets a tag releases, and at which version."""
 
-import re
 from dataclasses import dataclass
 
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Line, Registry, Target
-
-_NUMBER = r"(?:0|[1-9][0-9]*)"
-# Only the normal form of PEP 440, so that a wheel's name spells the version as its tag does.
-_VERSION = re.compile(rf"({_NUMBER})\.({_NUMBER})\.({_NUMBER})((?:a|b|rc){_NUMBER})?(\.post{_NUMBER})?")
+from cudev.base.versioning import RELEASE, Scheme
 
 
 @dataclass(frozen=True)
@@ -23,9 +19,14 @@ class Tag:
     """None when the version is a package's own, and not that of a CUDA line."""
 
 
+def scheme(target: Target) -> Scheme:
+    line = target.lines[0]
+    return Scheme.of(target.package.tag, line.toolkit, line.dev_version, target.package.dev_version)
+
+
 def prefix(target: Target) -> str:
     """What comes before the version in the target's tags."""
-    return re.split(r"\{major\}|\*", target.package.tag)[0]
+    return scheme(target).prefix
 
 
 def claimants(registry: Registry, name: str) -> list[Target]:
@@ -43,7 +44,7 @@ def parse_tag(registry: Registry, name: str) -> Tag:
     if not candidates:
         raise UsageError(f"no package in {REGISTRY_PATH} has tags like {name!r}.", remedy if forms else "Set 'tag'.")
     version = name.removeprefix(prefix(candidates[0]))
-    if not (parts := _VERSION.fullmatch(version)):
+    if not (parts := RELEASE.fullmatch(version)):
         raise UsageError(f"the tag {name!r} is malformed.", remedy)
     targets = tuple(target for target in candidates if version.startswith(_series(target)))
     if not targets:
@@ -55,7 +56,7 @@ def parse_tag(registry: Registry, name: str) -> Tag:
 
 def _series(target: Target) -> str:
     """How its versions must begin: a line's packages carry the toolkit's major and minor."""
-    return target.lines[0].toolkit.rpartition(".")[0] + "." if "{major}" in target.package.tag else ""
+    return scheme(target).series
 
 
 def _form(target: Target) -> str:

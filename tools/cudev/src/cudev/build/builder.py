@@ -4,14 +4,13 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 from cudev.base import console, files, process
 from cudev.base.errors import FailedError, UsageError
-from cudev.base.registry import REGISTRY_PATH, Package
+from cudev.base.registry import REGISTRY_PATH, Package, Target
 from cudev.build import diagnostics, recovery
 from cudev.build.configuration import Configuration, lock_path
-from cudev.build.versions import package_version
+from cudev.build.versions import local_version
 
 _NINJA_STATUS = "[%f/%t] "
 _NINJA_STEP = re.compile(r"\[\d+/\d+\] (?!Re-checking globbed)")
@@ -65,6 +64,7 @@ def _build_package(configuration: Configuration, package: Package) -> Built:
     directory = configuration.directory / package.name
     name = f"{package.name} for CUDA {configuration.line.major}"
     log = configuration.logs / f"{package.name}-build.log"
+    version, warning = local_version(configuration.repository.root, Target(package, (configuration.line,)))
     steps = 0
     with console.step(f"Building {name}", quiet_if_idle=True) as show:
 
@@ -75,17 +75,19 @@ def _build_package(configuration: Configuration, package: Package) -> Built:
                 show(line)
 
         with recovery.guarded(directory):
-            _configure(configuration, package, directory, show)
+            if _configure(configuration, package, version, show) and warning:
+                console.note(warning)
             env = {**configuration.variables(), "NINJA_STATUS": _NINJA_STATUS}
-            status = process.logged(["ninja", "-j", _jobs()], cwd=directory, env=env, log=log, on_line=on_line)
+            status = process.logged(["ninja", "-j", jobs()], cwd=directory, env=env, log=log, on_line=on_line)
             # Raised inside the guard, because ninja itself may have been killed.
             if status != 0:
                 raise diagnostics.build_error(f"building {name}", log)
-    version = package_version(package, configuration.line)
     return Built(package.name, configuration.line.major, version, steps, str(configuration.site))
 
 
-def _configure(configuration: Configuration, package: Package, directory: Path, show: Callable[[str], None]) -> None:
+def _configure(configuration: Configuration, package: Package, version: str, show: Callable[[str], None]) -> bool:
+    """Returns whether there was anything to do."""
+    directory = configuration.directory / package.name
     source = configuration.source(package)
     if not (source / "CMakeLists.txt").is_file():
         raise UsageError(
@@ -98,14 +100,14 @@ def _configure(configuration: Configuration, package: Package, directory: Path, 
         "CUDA_MAJOR": configuration.line.major,
         "TOOLKIT_VERSION": configuration.line.toolkit,
         "STAGE_DIR": configuration.site,
-        "PACKAGE_VERSION": package_version(package, configuration.line),
+        "PACKAGE_VERSION": version,
     }
     command = ["cmake", "-S", str(source), "-B", str(directory), "-G", "Ninja"]
     command += [f"-D{name}={value}" for name, value in definitions.items()]
     stamp_path = directory / "cudev-configured.json"
     stamp = files.read_stamp(stamp_path)
     if stamp.get("command") == command and (directory / "build.ninja").is_file():
-        return
+        return False
 
     show("configuring")
     stamp_path.unlink(missing_ok=True)
@@ -119,9 +121,10 @@ def _configure(configuration: Configuration, package: Package, directory: Path, 
     if process.logged([*command, *fresh], cwd=directory, env=env, log=log, on_line=lambda line: None) != 0:
         raise diagnostics.build_error(f"configuring {package.name} for CUDA {configuration.line.major}", log)
     files.write_stamp(stamp_path, {"command": command, "source": str(source)})
+    return True
 
 
-def _jobs() -> str:
+def jobs() -> str:
     # ninja's default of two more jobs than cores only costs memory here.
     requested = os.environ.get("CMAKE_BUILD_PARALLEL_LEVEL", "")
     return requested if requested.isdecimal() else str(len(os.sched_getaffinity(0)))

@@ -7,6 +7,7 @@ COMMANDS = (
     "run",
     "smoke",
     "verify",
+    "dist",
     "lock",
     "clean",
     "backport",

@@ -11,6 +11,9 @@ Cuda = Annotated[str, typer.Option("--cuda", metavar="N|all", help="A CUDA major
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, alone, on standard output.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Use the build with debug information and no optimisation.")]
 FreeThreaded = Annotated[bool, typer.Option("--free-threaded", help="Use the free-threaded Python.")]
+Pythons = Annotated[
+    list[str] | None, typer.Option("--python", metavar="X.Y", help="A registry Python; repeat it. Default: all.")
+]
 
 
 def repository(context: typer.Context) -> Repository:

@@ -1,0 +1,134 @@
+"""A package's version, from its own tags.
+
+`pip install ./ROOT` loads this module too, as a metadata provider of scikit-build-core. It therefore keeps to what
+Python 3.10 can import, which rules out most of cudev.
+"""
+
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from cudev.base.errors import CudevError, UsageError
+
+_NUMBER = r"(?:0|[1-9][0-9]*)"
+# Only the normal form of PEP 440, so that a wheel's name spells the version as its tag does.
+RELEASE = re.compile(rf"({_NUMBER})\.({_NUMBER})\.({_NUMBER})((?:a|b|rc){_NUMBER})?(\.post{_NUMBER})?")
+ARCHIVAL = ".git_archival.txt"
+
+
+class UnknownVersionError(UsageError):
+    """The source lacks the history that its version depends on."""
+
+
+@dataclass(frozen=True)
+class Scheme:
+    """The tags of one package on one line."""
+
+    prefix: str
+    series: str
+    """How its versions begin: `13.2.` on a line, and nothing for a package with versions of its own."""
+    lowest: str
+    """The development version until a tag overtakes it."""
+
+    @classmethod
+    def of(cls, pattern: str, toolkit: str, line_dev_version: str, own_dev_version: str) -> "Scheme":
+        prefix = re.split(r"\{major\}|\*", pattern)[0]
+        series = toolkit.rpartition(".")[0] + "." if "{major}" in pattern else ""
+        return cls(prefix, series, own_dev_version or line_dev_version)
+
+    def newest(self, tags: list[str]) -> str | None:
+        versions = [tag.removeprefix(self.prefix) for tag in tags if tag.startswith(self.prefix + self.series)]
+        return max(filter(RELEASE.fullmatch, versions), key=sort_key, default=None)
+
+
+def sort_key(version: str) -> tuple[int, ...]:
+    """PEP 440's order, for a release or a development version in normal form."""
+    release, development, number = version.partition(".dev")
+    parts = RELEASE.fullmatch(release)
+    if parts is None:
+        raise ValueError(f"{version!r} is not a version in normal form")
+    stage, count = (parts[4].rstrip("0123456789"), parts[4].lstrip("abrc")) if parts[4] else ("final", "0")
+    rank = -1 if development and not parts[4] else ("a", "b", "rc", "final").index(stage)
+    post = int(parts[5].removeprefix(".post")) if parts[5] else -1
+    return *map(int, parts.groups()[:3]), rank, int(count), post, not development, int(number or 0)
+
+
+def development_after(version: str) -> str:
+    """It counts no commits, so that a commit alone changes no build."""
+    head, number = re.split(r"(\d+)$", version.partition(".post")[0])[:2]
+    return f"{head}{int(number) + 1}.dev0"
+
+
+def resolve(root: Path, scheme: Scheme) -> str:
+    """The version of the source at `root`: that of a tag only if no tracked file differs from it."""
+    if not (root / ".git").exists():
+        if version := scheme.newest(re.findall(r"tag: ([^\s,]+)", archival(root).get("refs", ""))):
+            return version
+        raise UnknownVersionError(
+            f"{root} is neither a git clone nor the archive of a {scheme.prefix}{scheme.series}* tag, "
+            "so its version is unknown.",
+            "Build from a `git clone`, from the archive of a release, or from an sdist.",
+        )
+    reachable = scheme.newest(_git(root, "tag", "--merged", "HEAD").split())
+    here = reachable and scheme.newest(_git(root, "tag", "--points-at", "HEAD").split())
+    if here and not has_changes(root):
+        return here
+    if _git(root, "rev-parse", "--is-shallow-repository").strip() == "true":
+        raise UnknownVersionError(
+            f"{root} is a shallow clone, so the tags that decide its version may be missing.",
+            "Run `git fetch --unshallow --tags`. In GitHub Actions, check out with `fetch-depth: 0`.",
+        )
+    return max(scheme.lowest, development_after(reachable), key=sort_key) if reachable else scheme.lowest
+
+
+def has_changes(root: Path) -> bool:
+    return bool(_git(root, "--no-optional-locks", "status", "--porcelain", "--untracked-files=no"))
+
+
+def archival(root: Path) -> dict[str, str]:
+    """What `git archive` recorded about its commit."""
+    text = (root / ARCHIVAL).read_text(encoding="utf-8-sig") if (root / ARCHIVAL).is_file() else ""
+    return dict(re.findall(r"(?m)^(\w+): ([^$\n]+)$", text))
+
+
+def _git(root: Path, *arguments: str) -> str:
+    if shutil.which("git") is None:
+        raise UnknownVersionError("the version comes from git's tags, and git is not on PATH.", "Install git.")
+    result = subprocess.run(["git", *arguments], cwd=root, capture_output=True, encoding="utf-8", errors="replace")
+    if result.returncode != 0:
+        raise UnknownVersionError(
+            f"git cannot read the history of {root}: {result.stderr.strip()}", "Build from a clone that has a commit."
+        )
+    return result.stdout
+
+
+def dynamic_metadata(settings: Mapping[str, str], project: Mapping[str, Any]) -> dict[str, str]:
+    """scikit-build-core's hook, called in a package's root. `cudev dist` writes the answer into an sdist instead."""
+    try:
+        return {"version": _version_in_checkout(Path.cwd(), settings["package"])}
+    except CudevError as error:
+        sys.exit(f"error: {error}")
+
+
+def _version_in_checkout(directory: Path, name: str) -> str:
+    if sys.version_info >= (3, 11):
+        import tomllib
+    else:
+        import tomli as tomllib
+
+    root = next((parent for parent in directory.parents if (parent / "ci/registry.toml").is_file()), None)
+    if root is None:
+        raise UsageError(f"{directory} is not inside its repository.", "Build in a clone, or from an sdist.")
+    registry = tomllib.loads((root / "ci/registry.toml").read_text(encoding="utf-8-sig"))
+    package = registry["packages"][name]
+    lines = [line for line in registry["lines"] if "{major}" not in package["tag"] or root / line["root"] == directory]
+    if not lines:
+        raise UsageError(f"{directory} serves every CUDA line.", f"Run `pixi run cudev dist {name} --cuda N`.")
+    toolkit = lines[0]["toolkit"]
+    lowest = lines[0].get("dev-version", development_after(toolkit))
+    return resolve(root, Scheme.of(package["tag"], toolkit, lowest, package.get("dev-version", "")))

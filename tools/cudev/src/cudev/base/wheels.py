@@ -1,0 +1,122 @@
+"""Reading, verifying and writing wheels."""
+
+import base64
+import csv
+import hashlib
+import io
+import itertools
+import re
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from email.message import Message
+from email.parser import HeaderParser
+from pathlib import Path
+
+from cudev.base.errors import FailedError
+
+_FILE_NAME = re.compile(r"([\w.]+)-([^-]+)(?:-(\d[^-]*))?-([^-]+)-([^-]+)-([^-]+)\.whl")
+_EARLIEST_ZIP_TIME = (1980, 1, 1, 0, 0, 0)
+
+
+def stem(distribution: str) -> str:
+    """A distribution's name as file names spell it."""
+    return re.sub(r"[-_.]+", "_", distribution).lower()
+
+
+def headers(text: bytes) -> Message:
+    return HeaderParser().parsestr(text.decode(errors="replace"))
+
+
+@dataclass(frozen=True)
+class Wheel:
+    """What a wheel's file name claims, and what it holds."""
+
+    name: str
+    version: str
+    build: str
+    python: str
+    abi: str
+    platform: str
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def read(cls, path: Path) -> "Wheel":
+        remedy = "Build it again with `cudev dist`."
+        if not (parts := _FILE_NAME.fullmatch(path.name)):
+            raise FailedError(f"{path.name}: this is not the name of a wheel.", remedy)
+        try:
+            with zipfile.ZipFile(path) as archive:
+                members = [member for member in archive.infolist() if not member.is_dir()]
+                files = {member.filename: archive.read(member) for member in members}
+        except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+            raise FailedError(f"{path.name}: this is not a readable zip file ({error}).", remedy) from error
+        if len(files) != len(members):
+            raise FailedError(f"{path.name}: it holds a file twice.", remedy)
+        if outside := [name for name in files if name.startswith("/") or ".." in name.split("/")]:
+            raise FailedError(f"{path.name}: {outside[0]} would be installed outside the package.", remedy)
+        name, version, build, python, abi, platform = parts.groups("")
+        return cls(name, version, build, python, abi, platform, files)
+
+    @property
+    def file_name(self) -> str:
+        return "-".join(filter(None, [self.name, self.version, self.build, self.tag])) + ".whl"
+
+    @property
+    def tag(self) -> str:
+        return f"{self.python}-{self.abi}-{self.platform}"
+
+    @property
+    def info(self) -> str:
+        return f"{self.name}-{self.version}.dist-info"
+
+    @property
+    def metadata(self) -> Message:
+        return headers(self.files.get(f"{self.info}/METADATA", b""))
+
+    def problems(self) -> list[str]:
+        """Where the contents contradict the file's name, or the RECORD."""
+        if missing := [name for name in ("METADATA", "WHEEL", "RECORD") if f"{self.info}/{name}" not in self.files]:
+            others = sorted({name.split("/")[0] for name in self.files if ".dist-info/" in name} - {self.info})
+            return [f"{self.info} lacks {', '.join(missing)}" + (f"; the wheel holds {others[0]}" if others else "")]
+        found = []
+        claimed = (stem(self.metadata.get("Name", "")), self.metadata.get("Version"))
+        if claimed != (stem(self.name), self.version):
+            found.append(f"its METADATA is that of {claimed[0]} {claimed[1]}")
+        tags = headers(self.files[f"{self.info}/WHEEL"]).get_all("Tag", [])
+        named = itertools.product(*(part.split(".") for part in (self.python, self.abi, self.platform)))
+        if set(tags) != {"-".join(parts) for parts in named}:
+            found.append(f"its WHEEL file has the tags {', '.join(tags)}")
+        text = self.files[f"{self.info}/RECORD"].decode(errors="replace")
+        recorded = {row[0]: row for row in csv.reader(text.splitlines()) if row}
+        actual = {row[0]: row for row in self._record()}
+        for name in sorted(recorded.keys() | actual.keys()):
+            if name not in recorded:
+                found.append(f"its RECORD omits {name}")
+            elif name not in actual:
+                found.append(f"its RECORD lists {name}, which is missing")
+            elif recorded[name] != actual[name]:
+                found.append(f"its RECORD has the wrong hash or size for {name}")
+        return found
+
+    def write(self, directory: Path) -> Path:
+        """Write it with a new RECORD. The bytes depend on nothing but the files' names and contents."""
+        record = io.StringIO()
+        csv.writer(record, lineterminator="\n").writerows(self._record())
+        contents = {**self.files, f"{self.info}/RECORD": record.getvalue().encode()}
+        directory.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(directory / self.file_name, "w") as archive:
+            for name, *_ in self._record():
+                member = zipfile.ZipInfo(name, _EARLIEST_ZIP_TIME)
+                member.external_attr = (0o100755 if name.endswith(".so") else 0o100644) << 16
+                archive.writestr(member, contents[name], zipfile.ZIP_DEFLATED, compresslevel=9)
+        return directory / self.file_name
+
+    def _record(self) -> list[list[str]]:
+        own = f"{self.info}/RECORD"
+        rows = []
+        for name in sorted(self.files.keys() - {own}, key=lambda name: (name.startswith(self.info), name)):
+            digest = base64.urlsafe_b64encode(hashlib.sha256(self.files[name]).digest()).decode().rstrip("=")
+            rows.append([name, f"sha256={digest}", str(len(self.files[name]))])
+        return [*rows, [own, "", ""]]

@@ -1,0 +1,1 @@
+"""Wheels, sdists and conda packages."""

@@ -1,0 +1,126 @@
+"""Running the build back end and auditwheel, in pinned environments."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.base import files, process
+from cudev.base.errors import FailedError
+from cudev.base.registry import Line, Target
+from cudev.base.wheels import Wheel
+from cudev.build import builder, diagnostics, recovery
+from cudev.build.configuration import Configuration, line_directory, lock_path
+from cudev.distribution.sources import mirror
+from cudev.workspace.environments import Environment, Workspace, search_path
+
+# The glibc of the pinned compilers' sysroot.
+PLATFORM = "manylinux_2_28_x86_64"
+# One fixed time, so that a distribution depends on its sources alone and not even on their commit.
+EPOCH = "1577836800"
+# conda's gcc writes its own prefix into every library as a search path, unless it is given its built-in specs.
+_LINKER_FLAGS = "-specs=builtin.specs -s -Wl,-O2,--as-needed,--gc-sections,-z,relro,-z,now"
+_COMPILER_FLAGS = "-fstack-protector-strong -ffunction-sections"
+_INHERITED_SETTINGS = ("CMAKE_", "SKBUILD_", "AUDITWHEEL_", "CPPFLAGS", "CYTHON_")
+
+type Tree = Mapping[str, bytes]
+
+
+def python_environment(workspace: Workspace, python: str) -> Environment:
+    """A registry Python with pip and the build requirements, and no toolkit."""
+    return workspace.environment(f"wheel-py{python.replace('.', '')}")
+
+
+def run_logged(what: str, command: process.Command, cwd: Path, env: Mapping[str, str], log: Path) -> None:
+    if process.logged(command, cwd=cwd, env=env, log=log, on_line=lambda line: None) != 0:
+        raise diagnostics.build_error(what, log)
+
+
+@dataclass(frozen=True)
+class Backend:
+    workspace: Workspace
+    python: str
+
+    def sdist(self, target: Target, tree: Tree, out: Path) -> Path:
+        with self._pure(target, tree, "--sdist") as built:
+            return Path(shutil.copyfile(built, out / built.name))
+
+    def pure_wheel(self, target: Target, tree: Tree) -> Wheel:
+        with self._pure(target, tree, "--wheel") as built:
+            return Wheel.read(built)
+
+    def compiled_wheel(self, target: Target, tree: Tree, dependencies: Tree) -> Wheel:
+        """Build with `dependencies` importable. CMake's directory is kept, so only what changed is compiled."""
+        repository, line = self.workspace.repository, target.lines[0]
+        toolkit = Configuration.prepare(self.workspace, line).environment
+        python = python_environment(self.workspace, self.python)
+        inputs = [*map(self.workspace.digest, (toolkit.name, python.name)), _COMPILER_FLAGS, _LINKER_FLAGS]
+        key = files.digest(repr([*inputs, repository.root]))[:12]
+        configuration = line_directory(repository, line) / f"wheel-py{self.python}-{key}"
+        work = configuration / target.package.name
+        with files.locked(lock_path(repository, configuration), f"another wheel for CUDA {line.major}"):
+            mirror(tree, work / "source")
+            mirror(dependencies, work / "dependencies")
+            env = {
+                **self.compiler_variables(line),
+                "CFLAGS": f"{_COMPILER_FLAGS} -ffile-prefix-map={work}=. -ffile-prefix-map={repository.root}=.",
+                "LDFLAGS": _LINKER_FLAGS,
+                "PYTHONPATH": str(work / "dependencies"),
+                "SKBUILD_BUILD_DIR": str(work / "cmake"),
+            }
+            with recovery.guarded(work / "cmake"):
+                built = self._build(target, "--wheel", work, {**env, "CXXFLAGS": env["CFLAGS"]})
+            return self._audit(built, work)
+
+    def compiler_variables(self, line: Line) -> dict[str, str]:
+        """This Python, with the line's compilers, and its toolkit named as a user would name it."""
+        toolkit = self.workspace.environment(line.environment())
+        env = self._variables()
+        return {
+            **{name: value for name, value in env.items() if name not in ("CFLAGS", "CXXFLAGS", "LDFLAGS")},
+            "PATH": search_path(env["CONDA_PREFIX"] + "/bin", toolkit.prefix / "bin", env["PATH"]),
+            "CC": str(toolkit.prefix / "bin" / "cc"),
+            "CXX": str(toolkit.prefix / "bin" / "c++"),
+            "CUDA_PATH": str(toolkit.prefix),
+            "CMAKE_BUILD_PARALLEL_LEVEL": builder.jobs(),
+        }
+
+    def _variables(self) -> dict[str, str]:
+        env = python_environment(self.workspace, self.python).variables()
+        kept = {name: value for name, value in env.items() if not name.startswith(_INHERITED_SETTINGS)}
+        return {**kept, "SOURCE_DATE_EPOCH": EPOCH, "PYTHONHASHSEED": "0"}
+
+    @contextmanager
+    def _pure(self, target: Target, tree: Tree, kind: str) -> Iterator[Path]:
+        with tempfile.TemporaryDirectory(prefix="cudev-") as name:
+            mirror(tree, Path(name, "source"))
+            for path in Path(name, "source").rglob("*"):
+                os.chmod(path, 0o755 if path.is_dir() else 0o644)
+            yield self._build(target, kind, Path(name), self._variables())
+
+    def _build(self, target: Target, kind: str, work: Path, env: Mapping[str, str]) -> Path:
+        files.remove_tree(work / "out")
+        # The pins stand in for the declared requirements, some of which have other names in conda.
+        command = ["python", "-m", "build", kind, "--no-isolation", "--skip-dependency-check", "--outdir=out", "source"]
+        run_logged(f"building {target.name} for Python {self.python}", command, work, env, self._log(target.name, kind))
+        return next((work / "out").iterdir())
+
+    def _audit(self, built: Path, work: Path) -> Wheel:
+        """auditwheel gives the tag only to a wheel whose libraries and symbols deserve it."""
+        files.remove_tree(work / "audited")
+        env = {**self.workspace.environment("dist").variables(), "SOURCE_DATE_EPOCH": EPOCH}
+        command = ["auditwheel", "repair", f"--plat={PLATFORM}", "--only-plat", "-z0", "-w", "audited", str(built)]
+        run_logged(f"auditing {built.name}", command, work, env, work / "auditwheel.log")
+        wheel = Wheel.read(next((work / "audited").iterdir()))
+        if grafted := [Path(name).name for name in wheel.files if ".libs/" in name]:
+            raise FailedError(
+                f"{built.name} links {', '.join(grafted)}, which {PLATFORM} does not provide.",
+                "Load the library at run time instead.",
+            )
+        return wheel
+
+    def _log(self, name: str, kind: str) -> Path:
+        return self.workspace.repository.build_dir / "dist-logs" / f"{name}-py{self.python}-{kind.lstrip('-')}.log"

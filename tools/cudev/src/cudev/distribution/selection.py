@@ -1,0 +1,50 @@
+"""What the words on a command line ask to be built."""
+
+from collections.abc import Sequence
+
+from cudev.base import git, tags, versioning
+from cudev.base.errors import UsageError, suggest
+from cudev.base.registry import REGISTRY_PATH, Registry, Target
+from cudev.base.repository import Repository
+
+
+def select_targets(registry: Registry, names: Sequence[str], cuda: str, tag: tags.Tag | None = None) -> list[Target]:
+    """A name is a package, such as `bindings`, or one of its targets, such as `bindings-13`. None means all."""
+    known = dict.fromkeys(name for target in registry.targets for name in (target.package.name, target.name))
+    for name in names:
+        if name not in known:
+            raise UsageError(f"'{name}' is not a package or a target in {REGISTRY_PATH}.", suggest(name, known))
+    lines = registry.select_lines(cuda)
+    chosen = [
+        target
+        for target in (tag.targets if tag else registry.targets)
+        if set(target.lines) & set(lines) and (not names or {target.name, target.package.name} & set(names))
+    ]
+    if not chosen:
+        raise UsageError("the names, --cuda and --tag have no target in common.", "Leave one of them out.")
+    return chosen
+
+
+def select_pythons(registry: Registry, wanted: Sequence[str] | None) -> list[str]:
+    names = [name.strip() for entry in wanted or () for name in entry.split(",")]
+    if not registry.pythons:
+        raise UsageError(f"{REGISTRY_PATH} lists no Python.", 'Add a key such as pythons = ["3.12"].')
+    for name in names:
+        if name not in (*registry.pythons, "all"):
+            raise UsageError(
+                f"'{name}' is not a Python in {REGISTRY_PATH}.", f"--python takes {', '.join(registry.pythons)} or all."
+            )
+    return [python for python in registry.pythons if not names or {python, "all"} & set(names)]
+
+
+def checked_out_tag(repository: Repository, name: str) -> tags.Tag:
+    """Only the tagged source itself may carry a release's version."""
+    tag = tags.parse_tag(repository.registry, name)
+    if name not in git.run(repository.root, "tag", "--points-at", "HEAD").stdout.split():
+        raise UsageError(
+            f"HEAD does not carry the tag {name}.",
+            f"Check the tag out, or try it with `cudev release rehearse {name}`.",
+        )
+    if versioning.has_changes(repository.root):
+        raise UsageError(f"tracked files differ from {name}.", "Stash or discard the changes.")
+    return tag
