@@ -48,6 +48,7 @@ cdef extern from "tables.h":
         const char *foreign_base
         cb_field *members
         const cb_enumerator *enumerators
+        const void *initial
         cb_type *family
         PyObject *cls
         PyObject *by_value

@@ -92,6 +92,7 @@ struct cb_type {
     const char *foreign_base; /* the same, in the module named by the library's `shares_handles_with` */
     cb_field *members;
     const cb_enumerator *enumerators;
+    const void *initial;      /* what a new record holds, where that is not zeros */
     /* Set at import. */
     cb_type *family;          /* the first ancestor; classes of one family stand in for each other */
     PyObject *cls;

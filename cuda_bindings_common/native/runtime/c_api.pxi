@@ -3,8 +3,6 @@
 cdef extern from "Python.h":
     ctypedef struct TypeObject "PyTypeObject":
         TypeObject *tp_base
-        void *tp_as_number
-        object (*tp_alloc)(TypeObject *, Py_ssize_t)
         object (*tp_new)(TypeObject *, PyObject *, PyObject *)
         void (*tp_free)(void *) noexcept
         PyObject *tp_dict
@@ -31,7 +29,15 @@ cdef extern from "Python.h":
 
     TypeObject PyLong_Type
     TypeObject *type_of "Py_TYPE"(PyObject *)
-    object PyObject_Init(PyObject *, TypeObject *)
+    # These deal in bare pointers, for the path of every call. In Python 3.12, a reference that Cython takes and
+    # drops again at once stalls the processor: it writes half of the count, then reads the whole.
+    PyObject *PyObject_Init(PyObject *, TypeObject *)
+    PyObject *PyType_GenericAlloc(TypeObject *, Py_ssize_t) except NULL
+    PyObject *new_tuple "PyTuple_New"(Py_ssize_t) except NULL
+    PyObject *tuple_item "PyTuple_GET_ITEM"(PyObject *, Py_ssize_t)
+    void fill_tuple "PyTuple_SET_ITEM"(PyObject *, Py_ssize_t, PyObject *)
+    PyObject *new_reference "Py_NewRef"(PyObject *)
+
     object PyType_FromSpecWithBases(PyType_Spec *, object bases)
     void PyType_Modified(TypeObject *)
     object PyCFunction_NewEx(PyMethodDef *, object self, object module_name)
@@ -60,6 +66,7 @@ cdef extern from *:
     #define cb_publish(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
     #define cb_observe(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
     """
+    object steal "(PyObject *)"(PyObject *)
     const bint HAS_GIL "CB_HAS_GIL"
     bint small_int "cb_small_int"(object, int64_t *)
     void publish "cb_publish"(int *, int)
@@ -68,8 +75,7 @@ cdef extern from *:
 
 cdef inline PyObject *retain(value) noexcept:
     """A strong reference for a C struct to hold."""
-    Py_INCREF(value)
-    return <PyObject *>value
+    return new_reference(<PyObject *>value)
 
 
 # Maps each generated class to the address of its table entry.

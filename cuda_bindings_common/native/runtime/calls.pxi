@@ -21,7 +21,11 @@ cdef call(PyObject *module, PyObject **args, Py_ssize_t count, PyObject *names, 
                 write_back(function, &frame)
         if status:
             return failure(function, status)
-        return success(function, &frame) if function.returned else <object>function.library.success
+        if not function.returned:
+            return <object>function.library.success
+        if function.bare_result:
+            return steal(success(function, &frame))[1]
+        return steal(success(function, &frame))
     finally:
         if frame.holding:
             for index in range(function.param_count):
@@ -199,21 +203,26 @@ cdef tuple failure(cb_function *function, int status):
     return (load_enum(function.library.status, &status),) + (None,) * function.returned
 
 
-cdef inline success(cb_function *function, Frame *frame):
-    cdef tuple result = <tuple>PyTuple_New(function.returned + 1)
-    cdef cb_field *param
+cdef inline PyObject *success(cb_function *function, Frame *frame) except NULL:
+    cdef PyObject *result = new_tuple(function.returned + 1)
+    cdef cb_field *param = function.params
     cdef int index, position = 1
-    PyTuple_SET_ITEM(result, 0, <object>retain(<object>PyTuple_GET_ITEM(<object>function.library.success, 0)))
-    for index in range(function.param_count):
-        param = &function.params[index]
-        if param.flags & CB_RETURNED:
+    cdef bint complete = False
+    fill_tuple(result, 0, new_reference(tuple_item(function.library.success, 0)))
+    try:
+        for index in range(function.param_count):
             if param.role == CB_OUT and param.type.kind == CB_HANDLE:
-                output = load_handle(param.type, &frame.cells[index], None)
-            else:
-                output = load_output(function, frame, index)
-            PyTuple_SET_ITEM(result, position, <object>retain(output))
-            position += 1
-    return result[1] if function.bare_result else result
+                fill_tuple(result, position, make_handle(<TypeObject *>param.type.cls, param.type, frame.cells[index].u))
+                position += 1
+            elif param.flags & CB_RETURNED:
+                fill_tuple(result, position, retain(load_output(function, frame, index)))
+                position += 1
+            param += 1
+        complete = True
+    finally:
+        if not complete:
+            Py_XDECREF(result)
+    return result
 
 
 cdef load_output(cb_function *function, Frame *frame, int index):

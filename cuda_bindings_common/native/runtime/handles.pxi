@@ -42,25 +42,25 @@ cdef PyObject *spare_handles[16]
 cdef int spare_count = 0
 
 
-cdef inline Handle blank_handle(TypeObject *cls, cb_type *ctype):
+cdef inline PyObject *make_handle(TypeObject *cls, cb_type *ctype, uint64_t value) except NULL:
     global spare_count
-    cdef Handle handle
+    cdef PyObject *handle
     if spare_count and cls == <TypeObject *>ctype.cls:
         spare_count -= 1
-        handle = <Handle>PyObject_Init(spare_handles[spare_count], cls)
-        handle.owner = NULL
+        handle = PyObject_Init(spare_handles[spare_count], cls)
     else:
-        handle = <Handle>cls.tp_alloc(cls, 0)
-    handle.ctype = ctype
-    handle.place = &handle.storage
+        handle = PyType_GenericAlloc(cls, 0)
+    (<Handle>handle).ctype = ctype
+    (<Handle>handle).owner = NULL
+    (<Handle>handle).storage = value
+    (<Handle>handle).place = &(<Handle>handle).storage
     return handle
 
 
-cdef inline Handle load_handle(cb_type *ctype, void *place, Record owner):
-    cdef Handle handle = blank_handle(<TypeObject *>ctype.cls, ctype)
-    if owner is None:
-        handle.storage = read_integer(place, ctype.size, False)
-    else:
+cdef Handle load_handle(cb_type *ctype, void *place, Record owner):
+    cdef uint64_t value = read_integer(place, ctype.size, False)
+    cdef Handle handle = <Handle>steal(make_handle(<TypeObject *>ctype.cls, ctype, value))
+    if owner is not None:
         handle.place = place
         handle.owner = retain(owner)
     return handle
@@ -88,7 +88,7 @@ def Handle_arguments(init_value=0, _ptr=0):
 
 cdef new_handle(TypeObject *cls, PyObject *args, PyObject *keywords):
     cdef cb_type *ctype = description(cls)
-    cdef Handle handle = blank_handle(cls, ctype)
+    cdef Handle handle = <Handle>steal(make_handle(cls, ctype, 0))
     cdef void *place = NULL
     if not keywords and PyTuple_GET_SIZE(<object>args) == 1:
         value = (<tuple>args)[0]

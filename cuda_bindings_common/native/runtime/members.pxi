@@ -57,7 +57,7 @@ cdef str show_members(Record record):
         elif is_opaque_pointer(record, field):
             lines.append(f"{name} : {hex((<uintptr_t *>(record.data + field.offset))[0])}")
         else:
-            lines.append(f"{name} : {get_member(record, field)}")
+            lines.append(f"{name} : {get_member(record, field)!r}")
     return "\n".join(lines)
 
 

@@ -25,7 +25,7 @@ cdef int populate(module, cb_library *library) except -1:
         namespace[name] = PyCFunction_NewEx(&function.method, module, module_name)
         function += 1
 
-    namespace["sizeof"] = size_of
+    namespace["sizeof"] = globals()["sizeof"]
     cdef int status = 0
     library.success = retain((load_enum(library.status, &status),))
     return 0
@@ -76,7 +76,8 @@ cdef PyGetSetDef *accessors(cb_type *ctype) except NULL:
     return entries
 
 
-def size_of(objType):
+@cython.binding(True)
+def sizeof(objType):
     """The size in bytes of a struct, union or handle class."""
     if not isinstance(objType, type):
         raise TypeError(f"sizeof() takes a struct, union or handle class, not an instance of {type(objType).__name__}")

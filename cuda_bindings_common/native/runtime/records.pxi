@@ -69,6 +69,8 @@ cdef new_record(TypeObject *cls, PyObject *args, PyObject *keywords):
         construct_argument(ctype, "_ptr", &address_type, &record.data, address)
     if not record.data:
         allocate(record, ctype.size, ctype.alignment)
+        if ctype.initial:
+            memcpy(record.data, ctype.initial, ctype.size)
     return record
 
 

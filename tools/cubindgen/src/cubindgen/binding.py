@@ -59,6 +59,8 @@ class Field:
     pitch: int = 0
     rows: int = 0
     sizer: str = ""
+    initial: int = 0
+    cython: str = ""
     # Bit fields have no `offsetof`, so theirs come from the parser.
     offset_bits: int = 0
     bit_width: int = 0

@@ -23,8 +23,9 @@ class Library:
     extra_headers: tuple[str, ...] = ()
     # Included first, for headers that do not include what they use.
     prelude: tuple[str, ...] = ()
-    # A library whose handle classes this one's derive from, where both point at the same C type.
+    # The classes of `shared_handles` derive from this library's classes for the same C types.
     shares_handles_with: str = ""
+    shared_handles: tuple[str, ...] = ()
 
     @property
     def all_headers(self) -> tuple[str, ...]:

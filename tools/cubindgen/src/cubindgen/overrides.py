@@ -38,6 +38,8 @@ class ParamRule(Rule):
     nullable: bool = False
     optional: bool = False
     returned: bool = False
+    # Its type in the Cython layer, where clients were compiled against another spelling than the header's.
+    cython: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +47,8 @@ class MemberRule(Rule):
     """Matches `record.member`."""
 
     type: Literal["", "text", "void *", "kernel-params"] = ""
+    # Its value in a new record.
+    initial: int = 0
     count: tuple[str, ...] = ()
     extra: int = 0
 

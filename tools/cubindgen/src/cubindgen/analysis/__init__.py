@@ -26,7 +26,7 @@ def analyse(library: Library, api: Api, overrides: Overrides, shared: Module | N
 
     if library.status_type not in api.typedefs:
         raise GeneratorError(f"{library.headers[0]} does not declare {library.status_type}. Reinstall the toolkit.")
-    shapes = Shapes(api, overrides, unsettled, shared)
+    shapes = Shapes(library, api, overrides, unsettled, shared)
     classes = shapes.classes()
     status = shapes.of(TypedefRef(library.status_type))
     calls: list[Call] = []

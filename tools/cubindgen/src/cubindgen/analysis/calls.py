@@ -89,7 +89,7 @@ def _bind_param(function: model.Function, param: model.Param, shapes: Shapes) ->
     names = [each.name for each in function.params]
     field = Field(python_name(param.name), shape, role, flags, position_of(rule.count, names, where), rule.extra)
     field.pitch, field.rows = position_of([rule.pitch], names, where), position_of([rule.rows], names, where)
-    field.sizer = rule.sizer.format(function.name)
+    field.sizer, field.cython = rule.sizer.format(function.name), rule.cython
     if field.sizer and field.sizer not in shapes.api.functions:
         raise GeneratorError(f"the override for {where} names the sizer {field.sizer}. Name a function that exists.")
     if role in (Role.OUT_CHARS, Role.OUT_LIST, Role.OUT_BORROWED) and not (field.count or field.extra or field.sizer):

@@ -10,6 +10,7 @@ from cubindgen.analysis.unsettled import Unsettled
 from cubindgen.binding import Field, Flag, Kind, Module, Shape
 from cubindgen.c_syntax import declare, describe, is_standard
 from cubindgen.errors import GeneratorError
+from cubindgen.libraries import Library
 from cubindgen.model import Array, CType, EnumRef, Number, Pointer, RecordRef, Signature, TypedefRef
 from cubindgen.overrides import Overrides
 
@@ -29,8 +30,11 @@ def is_char(ctype: CType) -> bool:
 
 
 class Shapes:
-    def __init__(self, api: model.Api, overrides: Overrides, unsettled: Unsettled, shared: Module | None) -> None:
-        self.api, self.overrides, self.unsettled, self.shared = api, overrides, unsettled, shared
+    def __init__(
+        self, library: Library, api: model.Api, overrides: Overrides, unsettled: Unsettled, shared: Module | None
+    ) -> None:
+        self.api, self.overrides, self.unsettled = api, overrides, unsettled
+        self.shared, self.shared_handles = shared, library.shared_handles
         self._made: dict[object, Shape] = {}
         self.address = Shape(Kind.ADDRESS, "void *", "void *")
         self.string = Shape(Kind.STRING, "const char *", "const char *")
@@ -107,15 +111,15 @@ class Shapes:
         if isinstance(resolved, Signature):
             return Shape(Kind.HANDLE, name, "void *", is_pointer=True)
         if isinstance(resolved, Pointer):
-            return Shape(Kind.HANDLE, name, name, is_pointer=True, foreign_base=self._shared_handle(resolved))
+            return Shape(Kind.HANDLE, name, name, is_pointer=True, foreign_base=self._shared_handle(name, resolved))
         if isinstance(resolved, Number) and not resolved.floating and not is_standard(name):
             return Shape(Kind.HANDLE, name, name, resolved.signed)
         return self.of(resolved)
 
-    def _shared_handle(self, pointer: Pointer) -> str:
-        if self.shared is None or not isinstance(pointer.to, RecordRef):
+    def _shared_handle(self, name: str, pointer: Pointer) -> str:
+        if self.shared is None or name not in self.shared_handles:
             return ""
-        return next((name for name, ctype in self.shared.api.typedefs.items() if ctype == pointer), "")
+        return next((other for other, ctype in self.shared.api.typedefs.items() if ctype == pointer), "")
 
     def _record(self, record: model.Record) -> Shape:
         if record.members is None:
@@ -130,6 +134,7 @@ class Shapes:
         where, ctype = f"{owner}.{member.name}", member.type
         rule = self.overrides.find(self.overrides.member, where)
         field = Field(member.name, self.of(ctype), offset_bits=member.offset_bits, bit_width=member.bit_width or 0)
+        field.initial = rule.initial if rule else 0
         if rule and rule.type:
             field.shape = replace(field.shape, kind=Kind.TEXT) if rule.type == "text" else self.named(rule.type, where)
         elif field.shape is self.string:

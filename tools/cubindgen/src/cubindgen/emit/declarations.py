@@ -74,9 +74,17 @@ def failure_value(module: Module, call: Call) -> str | None:
     return "NULL" if isinstance(result, Pointer) else None
 
 
+def parameters(call: Call, *, named: bool) -> str:
+    types = (
+        TypedefRef(field.cython) if field.cython else cython_type(param.type)
+        for param, field in zip(call.function.params, call.params, strict=False)
+    )
+    names = (identifier(param.name) if named else "" for param in call.function.params)
+    return ", ".join(map(describe, types, names))
+
+
 def prototype(module: Module, call: Call) -> str:
-    function = call.function
-    params = ", ".join(describe(cython_type(param.type), identifier(param.name)) for param in function.params)
+    function, params = call.function, parameters(call, named=True)
     failure = failure_value(module, call)
     exception = f"except ?{failure}" if failure else "except *"
     return f"cdef {describe(function.result, f'{call.name}({params})')} {exception} nogil"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
 
 from cubindgen.binding import Call, Field, Flag, Module, Role, Shape
 from cubindgen.c_syntax import declare, describe
@@ -90,8 +91,18 @@ class _Tables:
             foreign_base=shape.foreign_base and f'"{shape.foreign_base}"',
             members=members,
             enumerators=enumerators,
+            initial=(values := ", ".join(self.initial_values(shape))) and f"&(const {shape.c_type}){{{values}}}",
         )
         return f"{{CB_LAYOUT({shape.c_type}), {rest[1:]}"
+
+    def initial_values(self, shape: Shape, path: str = "") -> Iterator[str]:
+        """Members that share their memory with another, as in a union, stay zero."""
+        offsets = [member.offset_bits for member in shape.members]
+        for member in shape.members:
+            if offsets.count(member.offset_bits) == 1:
+                yield from self.initial_values(member.shape, f"{path}.{member.name}")
+                if member.initial:
+                    yield f"{path}.{member.name} = {member.initial}"
 
     def members_of(self, record: Shape) -> str:
         if record not in self.member_tables:

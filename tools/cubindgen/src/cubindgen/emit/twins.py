@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from cubindgen.binding import Call, Module
 from cubindgen.c_syntax import describe
-from cubindgen.emit.declarations import cython_type, failure_value, identifier, prototype
+from cubindgen.emit.declarations import failure_value, identifier, parameters, prototype
 from cubindgen.emit.symbols import symbol_indexes, symbol_table
 from cubindgen.model import Void
 
@@ -30,7 +30,7 @@ def emit(module: Module) -> str:
 
 def _twin(module: Module, call: Call, index: int | None) -> list[str]:
     function = call.function
-    types = ", ".join(describe(cython_type(param.type)) for param in function.params)
+    types = parameters(call, named=False)
     arguments = ", ".join(identifier(param.name) for param in function.params)
     header = f"{prototype(module, call)}:"
     returns = "" if isinstance(function.result, Void) else "return "
