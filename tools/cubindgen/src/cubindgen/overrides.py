@@ -47,7 +47,7 @@ class MemberRule(Rule):
     """Matches `record.member`."""
 
     type: Literal["", "text", "void *", "kernel-params"] = ""
-    # Its value in a new record.
+    # Its value in a new record. On a nested record, any number but 0 lets that record's own apply.
     initial: int = 0
     count: tuple[str, ...] = ()
     extra: int = 0

@@ -96,13 +96,11 @@ class _Tables:
         return f"{{CB_LAYOUT({shape.c_type}), {rest[1:]}"
 
     def initial_values(self, shape: Shape, path: str = "") -> Iterator[str]:
-        """Members that share their memory with another, as in a union, stay zero."""
-        offsets = [member.offset_bits for member in shape.members]
         for member in shape.members:
-            if offsets.count(member.offset_bits) == 1:
+            if member.initial and member.shape.members:
                 yield from self.initial_values(member.shape, f"{path}.{member.name}")
-                if member.initial:
-                    yield f"{path}.{member.name} = {member.initial}"
+            elif member.initial:
+                yield f"{path}.{member.name} = {member.initial}"
 
     def members_of(self, record: Shape) -> str:
         if record not in self.member_tables:

@@ -1,0 +1,2 @@
+# Deprecated: cimport cuda.bindings.cydriver.
+from cuda.bindings.cydriver cimport *

@@ -1,0 +1,2 @@
+# Deprecated: cimport cuda.bindings.cyruntime.
+from cuda.bindings.cyruntime cimport *

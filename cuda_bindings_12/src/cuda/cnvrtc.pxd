@@ -1,0 +1,2 @@
+# Deprecated: cimport cuda.bindings.cynvrtc.
+from cuda.bindings.cynvrtc cimport *

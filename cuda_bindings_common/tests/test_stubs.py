@@ -1,0 +1,41 @@
+"""What type checkers and `help()` see."""
+
+import inspect
+import pydoc
+import subprocess
+import sys
+
+from bindings_support import environment
+from cuda.bindings import driver
+
+from cubindgen.libraries import load_libraries
+
+PROGRAM = """\
+from cuda.bindings import driver, runtime
+status, pointer = driver.cuMemAlloc(16)
+driver.cuMemFree(pointer)
+runtime.cudaStreamSynchronize(driver.CUstream(1))
+config = driver.CUlaunchConfig()
+config.attrs = [driver.CUlaunchAttribute()]
+driver.cuMemAlloc("16")
+config.gridDimX = 1.5
+"""
+
+
+def test_mypy_accepts_right_calls_and_the_stubs_and_rejects_wrong_calls(tmp_path):
+    (tmp_path / "program.py").write_text(PROGRAM)
+    imports = "".join(f"import cuda.bindings.{name}\n" for name in load_libraries(environment.COMMON))
+    (tmp_path / "every_stub.py").write_text(imports)
+    command = [sys.executable, "-m", "mypy", "--strict", "--no-silence-site-packages", "--no-error-summary"]
+    command += [f"--cache-dir={environment.cache() / 'mypy'}", "program.py", "every_stub.py"]
+    report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    errors = [line for line in report.splitlines() if ": error: " in line]
+    ours = [line.partition(": ")[0] for line in errors if line.startswith("program") or "cuda/bindings" in line]
+    assert ours == ["program.py:7", "program.py:8"], report
+
+
+def test_help_shows_the_signature():
+    assert str(inspect.signature(driver.cuGraphGetNodes)) == "(hGraph, numNodes=0)"
+    text = pydoc.render_doc(driver.cuMemAlloc, renderer=pydoc.plaintext)
+    assert "cuMemAlloc(bytesize)" in text
+    assert "tuple[CUresult, CUdeviceptr]" in text
