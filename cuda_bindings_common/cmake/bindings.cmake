@@ -8,17 +8,31 @@ include("${COMMON}/cmake/toolkit.cmake")
 set(GENERATED "${CMAKE_BINARY_DIR}/generated")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${COMMON}/libraries.toml")
 file(READ "${COMMON}/libraries.toml" library_list)
-string(REGEX MATCHALL "\n[ \t]*name[ \t]*=[ \t]*[\"'][a-z0-9_]+" LIBRARIES "${library_list}")
-list(TRANSFORM LIBRARIES REPLACE "[^\"']*[\"']" "")
+string(REGEX MATCHALL "\n[ \t]*(name|convention)[ \t]*=[ \t]*[\"'][a-z0-9_]+" library_keys "${library_list}")
 
+# In the direct convention, which follows the name, the tables are a private module behind a generated Python one.
+set(LIBRARIES "")
 set(outputs "")
+foreach(key IN LISTS library_keys)
+  string(REGEX REPLACE "[^\"']*[\"']" "" value "${key}")
+  if(key MATCHES "^\n[ \t]*name")
+    set(library ${value})
+    list(APPEND LIBRARIES ${library})
+    set(tables_of_${library} ${library})
+  elseif(value STREQUAL "direct")
+    set(tables_of_${library} _${library})
+    list(APPEND outputs ${library}.py)
+    stage_file("${GENERATED}/${library}.py" cuda/bindings)
+  endif()
+endforeach()
 foreach(library IN LISTS LIBRARIES)
-  list(APPEND outputs ${library}.c ${library}.pyi cy${library}.pxd cy${library}.pyx)
+  list(APPEND outputs ${tables_of_${library}}.c ${library}.pyi cy${library}.pxd cy${library}.pyx)
 endforeach()
 list(TRANSFORM outputs PREPEND "${GENERATED}/")
 
 file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
-     "${GENERATOR}/*.py" "${COMMON}/shims/*.h" "${COMMON}/overrides/*.toml" "${PROJECT_SOURCE_DIR}/overrides/*.toml")
+     "${GENERATOR}/*.py" "${COMMON}/shims/*.h" "${COMMON}/overrides/*.toml" "${PROJECT_SOURCE_DIR}/overrides/*.toml"
+     "${COMMON}/src/cuda/bindings/_irregular/*.py")
 # The list is an input itself, so that deleting an override regenerates too.
 file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/generator-inputs.txt" CONTENT "${generator_inputs}")
 
@@ -44,11 +58,12 @@ add_dependencies(cuda.bindings._runtime generate)
 
 set(includes "${COMMON}/native" "${COMMON}/shims" ${CUDA_INCLUDE_DIRS})
 foreach(library IN LISTS LIBRARIES)
-  add_extension(cuda.bindings.${library} SOURCE "${GENERATED}/${library}.c" OPTIMIZE -O1 INCLUDE ${includes})
+  set(tables ${tables_of_${library}})
+  add_extension(cuda.bindings.${tables} SOURCE "${GENERATED}/${tables}.c" OPTIMIZE -O1 INCLUDE ${includes})
   add_extension(cuda.bindings.cy${library} SOURCE "${GENERATED}/cy${library}.pyx" OPTIMIZE -O1
                 INCLUDE "${STAGE_DIR}" ${includes} DEPENDS "${STAGE_DIR}/cuda/bindings/cy${library}.pxd"
                 "${STAGE_DIR}/cuda/bindings/__init__.pxd")
-  foreach(module ${library} cy${library})
+  foreach(module ${tables} cy${library})
     add_dependencies(cuda.bindings.${module} generate stage)
     target_compile_options(cuda.bindings.${module} PRIVATE -Wno-deprecated-declarations -Wno-cpp)
   endforeach()

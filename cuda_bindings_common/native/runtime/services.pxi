@@ -30,3 +30,7 @@ def buffer_length(Record record not None, address):
         if type(target) is Pin and <uintptr_t>(<Pin>target).view.buf == address:
             return (<Pin>target).view.len
     return None
+
+
+def is_pointer_handle(value):
+    return isinstance(value, Handle) and (<Handle>value).ctype.is_pointer != 0

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
+from cubindgen import direct
 from cubindgen.analysis import analyse
 from cubindgen.binding import Module
+from cubindgen.direct.rules import DirectOverrides
 from cubindgen.emit import declarations, snapshot, stubs, tables, twins
 from cubindgen.errors import GeneratorError
 from cubindgen.libraries import load_libraries
-from cubindgen.overrides import load_overrides
+from cubindgen.overrides import Overrides, load_overrides
 from cubindgen.toml_file import suggest
 from cubindgen.toolkit import Toolkit
 
@@ -30,10 +32,15 @@ def generate(toolkit: Toolkit, common: Path, root: Path, toolkit_version: str = 
     unused: set[str] = set()
     for name, library in libraries.items():
         paths = [directory / "overrides" / f"{name}.toml" for directory in (common, root)]
+        if library.convention == "direct":
+            direct_overrides = DirectOverrides(paths)
+            files |= direct.generate(library, toolkit.parse(library), direct_overrides, common, version)
+            unused |= _unused(direct_overrides)
+            continue
         overrides = load_overrides(paths)
         shared = modules.get(library.shares_handles_with)
         module = modules[name] = analyse(library, toolkit.parse(library), overrides, shared)
-        unused |= {f"{path.parents[1].name}/overrides/{path.name}: {pattern}" for path, pattern in overrides.unused()}
+        unused |= _unused(overrides)
         files |= {
             f"{name}.c": tables.emit(module),
             f"{name}.pyi": stubs.emit(module),
@@ -44,6 +51,10 @@ def generate(toolkit: Toolkit, common: Path, root: Path, toolkit_version: str = 
     # A common pattern may serve another line, so judging these is left to whoever sees all the lines.
     files["unused_overrides.json"] = json.dumps(sorted(unused), indent=1) + "\n"
     return files
+
+
+def _unused(overrides: Overrides) -> set[str]:
+    return {f"{path.parents[1].name}/overrides/{path.name}: {pattern}" for path, pattern in overrides.unused()}
 
 
 def write_if_changed(path: Path, text: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from cubindgen import toml_file
 
@@ -26,6 +27,16 @@ class Library:
     # The classes of `shared_handles` derive from this library's classes for the same C types.
     shares_handles_with: str = ""
     shared_handles: tuple[str, ...] = ()
+    # Macros to define before the headers are read.
+    defines: tuple[str, ...] = ()
+    # `tuple`: C's names, and `(status, *outputs)`. `direct`: snake_case, plain results, and exceptions.
+    convention: Literal["tuple", "direct"] = "tuple"
+    # The rest serves the direct convention. First, what C's names start with.
+    prefix: str = ""
+    # The exception's name, and its base in cuda.bindings._direct.errors.
+    error: str = ""
+    error_base: str = "StatusError"
+    error_for_each_status: bool = False
 
     @property
     def all_headers(self) -> tuple[str, ...]:
@@ -33,7 +44,8 @@ class Library:
 
     @property
     def includes(self) -> str:
-        return "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
+        defines = "".join(f"#define {name}\n" for name in self.defines)
+        return defines + "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
 
 
 @dataclass(frozen=True)

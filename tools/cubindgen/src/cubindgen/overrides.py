@@ -104,11 +104,14 @@ def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns))
 
 
+def read_into(overrides: Overrides, paths: Iterable[Path], shape: type[object]) -> None:
+    for path in filter(Path.exists, paths):
+        for table, rules in vars(toml_file.read(path, shape)).items():
+            getattr(overrides, table).extend(rules)
+            overrides.files.update({rule: path for rule in rules if isinstance(rule, Rule)})
+
+
 def load_overrides(paths: Iterable[Path]) -> Overrides:
     overrides = Overrides()
-    for path in filter(Path.exists, paths):
-        content = toml_file.read(path, _File)
-        for table, rules in vars(content).items():
-            getattr(overrides, table).extend(rules)
-            overrides.files.update(dict.fromkeys(rules, path))
+    read_into(overrides, paths, _File)
     return overrides

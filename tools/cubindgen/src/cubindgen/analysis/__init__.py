@@ -17,15 +17,7 @@ from cubindgen.overrides import Overrides
 def analyse(library: Library, api: Api, overrides: Overrides, shared: Module | None = None) -> Module:
     """Bind everything, or raise naming each declaration that is neither bound nor excluded."""
     unsettled = Unsettled()
-    exclusions = {}
-    for name in (*api.functions, *api.constants, *api.unbindable):
-        if rule := overrides.find(overrides.exclude, name):
-            exclusions[name] = rule.reason
-        elif name in api.unbindable:
-            unsettled.exclusion(name)
-
-    if library.status_type not in api.typedefs:
-        raise GeneratorError(f"{library.headers[0]} does not declare {library.status_type}. Reinstall the toolkit.")
+    exclusions = find_exclusions(library, api, overrides, unsettled)
     shapes = Shapes(library, api, overrides, unsettled, shared)
     classes = shapes.classes()
     status = shapes.of(TypedefRef(library.status_type))
@@ -39,3 +31,17 @@ def analyse(library: Library, api: Api, overrides: Overrides, shared: Module | N
     unsettled.raise_if_any(library.name)
     constants = {name: value for name, value in api.constants.items() if name not in exclusions}
     return Module(library, api, status, classes, constants, calls, exclusions)
+
+
+def find_exclusions(library: Library, api: Api, overrides: Overrides, unsettled: Unsettled) -> dict[str, str]:
+    """Each name that is left out, and why."""
+    exclusions = {}
+    for name in (*api.functions, *api.constants, *api.unbindable):
+        if rule := overrides.find(overrides.exclude, name):
+            exclusions[name] = rule.reason
+        elif name in api.unbindable:
+            unsettled.exclusion(name)
+
+    if library.status_type not in api.typedefs:
+        raise GeneratorError(f"{library.headers[0]} does not declare {library.status_type}. Reinstall the toolkit.")
+    return exclusions

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import keyword
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
 from cubindgen import model
 from cubindgen.binding import Call, Module
-from cubindgen.c_syntax import describe, is_standard
+from cubindgen.c_syntax import describe
 from cubindgen.model import Array, CType, EnumRef, Pointer, RecordRef, Signature, TypedefRef
 
 _RESERVED = {*keyword.kwlist, "include", "cdef", "cimport", "ctypedef", "print", "exec"}
 _PREAMBLE = """\
 from libc.stdint cimport int8_t, int16_t, int32_t, int64_t, intptr_t, uint8_t, uint16_t, uint32_t, uint64_t, uintptr_t
+from libcpp cimport bool
 """
+# Cython knows these typedefs without a declaration.
+_KNOWN = re.compile(r"(u?int(\d+|ptr)|s?size)_t")
 
 
 def emit(module: Module) -> str:
@@ -56,13 +60,13 @@ def identifier(name: str) -> str:
 
 
 def cython_type(ctype: CType) -> CType:
-    """Cython has no constant pointers or `_Bool`, and a parameter's own `const` is no part of a signature."""
+    """Cython has no constant pointers, `_Bool` is spelt `bool`, and a parameter's own `const` is no part of a signature."""
     if isinstance(ctype, Pointer):
         return Pointer(cython_type(ctype.to))
     if isinstance(ctype, Array):
         return replace(ctype, of=cython_type(ctype.of))
     if isinstance(ctype, model.Number) and ctype.name == "_Bool":
-        return replace(ctype, name="unsigned char")
+        return replace(ctype, name="bool")
     return ctype
 
 
@@ -119,7 +123,7 @@ class _Types:
                 yield ctype.name, self.enum(self.api.enums[ctype.name])
             elif isinstance(ctype, RecordRef):
                 yield from self.record(self.api.records[ctype.name])
-            elif not is_standard(ctype.name):
+            elif not _KNOWN.fullmatch(ctype.name):
                 yield from self.typedef(ctype.name)
 
     def opening(self, kind: str, name: str) -> str:

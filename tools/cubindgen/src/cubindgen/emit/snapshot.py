@@ -13,7 +13,9 @@ from cubindgen.emit.stubs import signature
 FORMAT_VERSION = 1
 
 
-def emit(module: Module, toolkit_version: str) -> str:
+def emit(module: Module, toolkit_version: str, signatures: Mapping[str, str] | None = None) -> str:
+    """`signatures` are the Python functions', where those are not the module's calls."""
+    signatures = signatures or {call.name: signature(module, call) for call in module.calls}
     api = module.api
     typedefs = {name: describe(ctype) for name, ctype in api.typedefs.items() if not is_standard(name)}
     lines = [
@@ -25,7 +27,7 @@ def emit(module: Module, toolkit_version: str) -> str:
         *_table("constants", module.constants),
         *_table("typedefs", {**typedefs, **api.type_macros}),
         *_table("functions.c", {call.name: _prototype(call.function) for call in module.calls}),
-        *_table("functions.python", {call.name: signature(module, call) for call in module.calls}),
+        *_table("functions.python", signatures),
         *_table("functions.symbols", {call.name: _symbols(call.function) for call in module.calls}),
     ]
     for name, enum in sorted(api.enums.items()):

@@ -1,0 +1,1 @@
+"""What the generated modules of the direct convention share: nvjitlink, nvvm, nvfatbin, nvml and cufile."""
