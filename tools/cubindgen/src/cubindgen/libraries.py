@@ -27,8 +27,8 @@ class Library:
     # The classes of `shared_handles` derive from this library's classes for the same C types.
     shares_handles_with: str = ""
     shared_handles: tuple[str, ...] = ()
-    # Macros to define before the headers are read.
-    defines: tuple[str, ...] = ()
+    # The library also exports each inline function of its headers, and that symbol is the one to call.
+    exports_inline_functions: bool = False
     # `tuple`: C's names, and `(status, *outputs)`. `direct`: snake_case, plain results, and exceptions.
     convention: Literal["tuple", "direct"] = "tuple"
     # The rest serves the direct convention. First, what C's names start with.
@@ -44,8 +44,7 @@ class Library:
 
     @property
     def includes(self) -> str:
-        defines = "".join(f"#define {name}\n" for name in self.defines)
-        return defines + "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
+        return "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import platform
 import re
 import subprocess
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from cubindgen.errors import GeneratorError
@@ -60,7 +60,11 @@ class Toolkit:
     def parse(self, library: Library) -> Api:
         flags = [f"-I{directory}" for directory in self.include_dirs]
         flags += ["-nostdinc", *(f"-isystem{directory}" for directory in _system_include_dirs(self.compiler))]
-        return parse(library.includes, self.headers([library]), flags)
+        api = parse(library.includes, self.headers([library]), flags)
+        for name, function in api.functions.items():
+            if library.exports_inline_functions and not function.symbol:
+                api.functions[name] = replace(function, symbol=name, ptds_symbol=name)
+        return api
 
 
 @functools.cache

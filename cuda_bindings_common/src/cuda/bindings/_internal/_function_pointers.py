@@ -16,9 +16,7 @@ class FunctionPointers:
         """Each function's address, or 0, by its name with `__` in front. Raises if the library is missing."""
         library = ctypes.CDLL(None, handle=open_library(self._library)[0])
         names = importlib.import_module(f"cuda.bindings.cy{self._module}").__pyx_capi__
-        return {
-            f"__{name}": ctypes.cast(getattr(library, name, None) or 0, ctypes.c_void_p).value or 0 for name in names
-        }
+        return {f"__{name}": ctypes.cast(getattr(library, name, 0), ctypes.c_void_p).value or 0 for name in names}
 
     def one(self, name: str) -> int:
         return self.all()[name]

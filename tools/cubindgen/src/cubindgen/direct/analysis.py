@@ -9,7 +9,7 @@ from pathlib import Path
 from cubindgen.analysis import find_exclusions
 from cubindgen.analysis.shapes import Shapes
 from cubindgen.analysis.unsettled import Unsettled
-from cubindgen.binding import Call, Module
+from cubindgen.binding import Module
 from cubindgen.direct.functions import Functions
 from cubindgen.direct.names import Names
 from cubindgen.direct.plan import DirectModule
@@ -24,7 +24,7 @@ def analyse(library: Library, api: Api, overrides: DirectOverrides, wrappers: Pa
     """Bind everything, or raise naming each declaration that is neither bound nor excluded."""
     unsettled = Unsettled()
     exclusions = find_exclusions(library, api, overrides, unsettled)
-    shapes = Shapes(api, overrides, unsettled, None)
+    shapes = Shapes(library, api, overrides, unsettled, None)
     types = Types(shapes, Names(library, overrides), overrides)
     functions = Functions(types, wrappers)
     c_functions = [function for function in api.functions.values() if function.name not in exclusions]
@@ -34,7 +34,11 @@ def analyse(library: Library, api: Api, overrides: DirectOverrides, wrappers: Pa
     status = _status_enum(library, api)
     constants = {name: value for name, value in api.constants.items() if name not in exclusions}
     # A function that a macro renames has a twin under both names.
-    twins = [Call(name, c, []) for c in c_functions for name in dict.fromkeys([c.name, c.symbol or c.name])]
+    twins = [
+        replace(call, name=name)
+        for function, call in bound
+        for name in dict.fromkeys([function.c.name, function.c.symbol or function.c.name])
+    ]
     shape = shapes.of(status)
     private = replace(library, name=f"_{library.name}")
     enums, python_constants = types.enums(constants)

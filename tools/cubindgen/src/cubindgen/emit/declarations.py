@@ -60,7 +60,7 @@ def identifier(name: str) -> str:
 
 
 def cython_type(ctype: CType) -> CType:
-    """Cython has no constant pointers, `_Bool` is spelt `bool`, and a parameter's own `const` is no part of a signature."""
+    """Cython has no constant pointers or `_Bool`, and a parameter's own `const` is no part of a signature."""
     if isinstance(ctype, Pointer):
         return Pointer(cython_type(ctype.to))
     if isinstance(ctype, Array):
