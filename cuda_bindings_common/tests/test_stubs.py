@@ -8,8 +8,6 @@ import sys
 from bindings_support import environment
 from cuda.bindings import driver
 
-from cubindgen.libraries import load_libraries
-
 PROGRAM = """\
 from cuda.bindings import driver, runtime
 status, pointer = driver.cuMemAlloc(16)
@@ -24,8 +22,11 @@ config.gridDimX = 1.5
 
 def test_mypy_accepts_right_calls_and_the_stubs_and_rejects_wrong_calls(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
-    imports = "".join(f"import cuda.bindings.{name}\n" for name in load_libraries(environment.COMMON))
-    (tmp_path / "every_stub.py").write_text(imports)
+    # The package's Python source imports the generated stubs, so this is also where its own types are checked.
+    site = environment.site()
+    files = [*site.glob("cuda/bindings/**/*.py"), *site.glob("cuda/bindings/**/*.pyi")]
+    modules = {".".join(path.relative_to(site).with_suffix("").parts).removesuffix(".__init__") for path in files}
+    (tmp_path / "every_stub.py").write_text("".join(f"import {name}\n" for name in sorted(modules)))
     command = [sys.executable, "-m", "mypy", "--strict", "--no-silence-site-packages", "--no-error-summary"]
     command += [f"--cache-dir={environment.cache() / 'mypy'}", "program.py", "every_stub.py"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout

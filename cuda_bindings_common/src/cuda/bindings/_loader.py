@@ -7,7 +7,10 @@ import os
 import threading
 from typing import NoReturn
 
-from cuda.pathfinder import DynamicLibNotFoundError, load_nvidia_dynamic_lib
+from cuda.pathfinder import (  # type: ignore[import-untyped, unused-ignore]
+    DynamicLibNotFoundError,
+    load_nvidia_dynamic_lib,
+)
 
 PER_THREAD_VARIABLE = "CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"
 _DRIVER_LIBRARIES = {"cuda": "libcuda.so.1", "nvml": "libnvidia-ml.so.1"}
