@@ -1,6 +1,5 @@
 """The entry point: loads the command that was asked for, and turns every error into one message."""
 
-import importlib
 import itertools
 import signal
 import sys
@@ -12,14 +11,12 @@ import typer
 
 from cudev.base import console
 from cudev.base.errors import CudevError, UnavailableError
-from cudev.commands import COMMANDS
+from cudev.commands import COMMANDS, load
 
 
 def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = load(names)
     app.callback()(_global_options)
-    for name in names:
-        app.add_typer(importlib.import_module(f"cudev.commands.{name.replace('-', '_')}").app)
     return app
 
 

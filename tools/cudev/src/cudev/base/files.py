@@ -38,6 +38,15 @@ def write_text(path: Path, text: str) -> None:
         temporary.unlink(missing_ok=True)
 
 
+def point_link(link: Path, target: Path) -> None:
+    """Create or redirect a symbolic link in one step."""
+    if not link.is_symlink() or link.readlink() != target:
+        link.parent.mkdir(parents=True, exist_ok=True)
+        temporary = link.with_name(f".{link.name}.{os.getpid()}.tmp")
+        temporary.symlink_to(target)
+        temporary.replace(link)
+
+
 def read_stamp(path: Path) -> dict[str, Any]:
     """A stamp only saves work, so one that is missing or damaged reads as empty."""
     try:

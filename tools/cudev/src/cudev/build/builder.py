@@ -25,12 +25,14 @@ class Built:
     site: str
 
 
-def build(configuration: Configuration, packages: Sequence[Package]) -> list[Built]:
+def build(configuration: Configuration, packages: Sequence[Package], *, target: str = "all") -> list[Built]:
     """Bring `packages`, given in build order, up to date in the configuration's site directory."""
     lock = lock_path(configuration.repository, configuration.directory)
     with files.locked(lock, f"another build for CUDA {configuration.line.major}"):
         _discard_if_moved(configuration)
-        return [_build_package(configuration, package) for package in packages if not package.metapackage]
+        built = [_build_package(configuration, package, target) for package in packages if not package.metapackage]
+    configuration.show_to_editors()
+    return built
 
 
 def check_imports(configuration: Configuration, packages: Sequence[Package]) -> None:
@@ -60,7 +62,7 @@ def _discard_if_moved(configuration: Configuration) -> None:
         directory.mkdir(exist_ok=True)
 
 
-def _build_package(configuration: Configuration, package: Package) -> Built:
+def _build_package(configuration: Configuration, package: Package, target: str) -> Built:
     directory = configuration.directory / package.name
     name = f"{package.name} for CUDA {configuration.line.major}"
     log = configuration.logs / f"{package.name}-build.log"
@@ -78,7 +80,7 @@ def _build_package(configuration: Configuration, package: Package) -> Built:
             if _configure(configuration, package, version, show) and warning:
                 console.note(warning)
             env = {**configuration.variables(), "NINJA_STATUS": _NINJA_STATUS}
-            status = process.logged(["ninja", "-j", jobs()], cwd=directory, env=env, log=log, on_line=on_line)
+            status = process.logged(["ninja", "-j", jobs(), target], cwd=directory, env=env, log=log, on_line=on_line)
             # Raised inside the guard, because ninja itself may have been killed.
             if status != 0:
                 raise diagnostics.build_error(f"building {name}", log)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from cudev.base import files
 from cudev.base.errors import UsageError
 from cudev.base.registry import Line, Package
 from cudev.base.repository import Repository
@@ -44,6 +45,11 @@ class Configuration:
 
     def source(self, package: Package) -> Path:
         return self.repository.root / self.line.expand(package.root)
+
+    def show_to_editors(self) -> None:
+        """Give this build's stubs and its Python the fixed paths that pyrightconfig.json names."""
+        for name, target in (("site", self.site), ("env", self.environment.prefix)):
+            files.point_link(self.repository.state_dir / "editor" / name, target)
 
     def variables(self) -> dict[str, str]:
         """The process environment in which this build is importable."""

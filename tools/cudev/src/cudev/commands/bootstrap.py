@@ -26,4 +26,11 @@ def bootstrap(context: typer.Context, as_json: Json = False) -> None:
         return
     newest = registry.lines[-1].major
     console.say(f"Ready: CUDA {', '.join(line.toolkit for line in registry.lines)}. Try next:")
-    console.say(f"  pixi run test-{newest}\n  pixi run cudev run --cuda {newest} -- python")
+    suggestions = {
+        f"test-{newest}": "run that major's tests",
+        f"cudev shell --cuda {newest}": "work with that build importable",
+        "cudev doctor": "see what this machine can run",
+        "docs": "build the manual",
+    }
+    for command, purpose in suggestions.items():
+        console.say(f"  pixi run {command:{max(map(len, suggestions))}}    # {purpose}")

@@ -1,13 +1,31 @@
 """Options and openings that commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from cudev.base.errors import CudevError
 from cudev.base.repository import Repository
 from cudev.workspace.environments import Workspace
 
-Cuda = Annotated[str, typer.Option("--cuda", metavar="N|all", help="A CUDA major from the registry, or all.")]
+
+def _majors(context: typer.Context) -> list[str]:
+    """For shell completion, which must stay silent outside a checkout."""
+    try:
+        repo = Repository.find(Path(context.find_root().params.get("directory") or "."))
+        return [str(line.major) for line in repo.registry.lines]
+    except CudevError:
+        return []
+
+
+Cuda = Annotated[
+    str,
+    typer.Option("--cuda", metavar="N|all", help="A CUDA major from the registry, or all.", autocompletion=_majors),
+]
+OneCuda = Annotated[
+    str, typer.Option("--cuda", metavar="N", help="A CUDA major from the registry.", autocompletion=_majors)
+]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, alone, on standard output.")]
 Debug = Annotated[bool, typer.Option("--debug", help="Use the build with debug information and no optimisation.")]
 FreeThreaded = Annotated[bool, typer.Option("--free-threaded", help="Use the free-threaded Python.")]

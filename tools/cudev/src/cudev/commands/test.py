@@ -7,6 +7,7 @@ import typer
 from cudev.base.registry import When
 from cudev.commands.common import Cuda, Debug, FreeThreaded, Json, open_workspace, repository
 from cudev.testing import report
+from cudev.testing.coverage import Coverage
 from cudev.testing.runner import Runner
 from cudev.testing.selection import Selection
 
@@ -26,6 +27,7 @@ def test(
         list[str] | None, typer.Option("--suite", metavar="NAME", help="Run this suite only. May be repeated.")
     ] = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Exit 3 if the GPU tests did not run.")] = False,
+    measure: Annotated[bool, typer.Option("--coverage", help="Report which lines of Python ran.")] = False,
     debug: Debug = False,
     free_threaded: FreeThreaded = False,
     as_json: Json = False,
@@ -38,5 +40,9 @@ def test(
     # A pixi task starts in the workspace's root, and leaves the directory where it was typed in INIT_CWD.
     typed_in = Path(os.environ.get("INIT_CWD", "."))
     selection = Selection.parse(pytest_arguments or [], [typed_in, Path.cwd(), repo.root])
-    runner = Runner(open_workspace(repo), selection, debug=debug, free_threaded=free_threaded, to_stderr=as_json)
-    raise typer.Exit(report.finish(runner.suites(suites, lines), as_json=as_json, require_gpu=require_gpu))
+    workspace = open_workspace(repo)
+    coverage = Coverage.start(workspace, suites) if measure else None
+    runner = Runner(workspace, selection, debug, free_threaded, to_stderr=as_json, coverage=coverage)
+    results = runner.suites(suites, lines)
+    more = {"coverage": coverage.finish()} if coverage else None
+    raise typer.Exit(report.finish(results, as_json=as_json, require_gpu=require_gpu, more=more))

@@ -1,6 +1,6 @@
 """The summary of a test run, and its exit status."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from cudev.base import console
@@ -11,13 +11,20 @@ _COUNTS = ("passed", "failed", "skipped")
 _REASONS_SHOWN = 3
 
 
-def finish(suites: Sequence[Result], checks: Sequence[Result] = (), *, as_json: bool, require_gpu: bool = False) -> int:
+def finish(
+    suites: Sequence[Result],
+    checks: Sequence[Result] = (),
+    *,
+    as_json: bool,
+    require_gpu: bool = False,
+    more: Mapping[str, object] | None = None,
+) -> int:
     """Report a test run, with the totals as the last line, and return its exit status."""
     results = [*checks, *suites]
     error = verdict(results, require_gpu=require_gpu)
     if as_json:
         fields = {"suites": [asdict(suite) for suite in suites], "checks": [asdict(check) for check in checks]}
-        console.print_json(fields | ({"error": error.fields()} if error else {}))
+        console.print_json({**fields, **(more or {}), **({"error": error.fields()} if error else {})})
     else:
         _print_table(results)
     if error:

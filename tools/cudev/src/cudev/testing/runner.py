@@ -12,6 +12,7 @@ from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Check, Line, Suite
 from cudev.build import builder
 from cudev.build.configuration import Configuration
+from cudev.testing.coverage import Coverage
 from cudev.testing.results import Result
 from cudev.testing.selection import Selection
 from cudev.workspace import peers
@@ -32,6 +33,7 @@ class Runner:
     debug: bool = False
     free_threaded: bool = False
     to_stderr: bool = False
+    coverage: Coverage | None = None
 
     def checks(self, checks: Sequence[Check]) -> list[Result]:
         return [self._check(check) for check in checks]
@@ -103,6 +105,8 @@ class Runner:
         env = {name: value for name, value in variables.items() if name not in suite.unset} | dict(suite.env)
         extra_path = [root / line.expand(path) for path in suite.python_path]
         env["PYTHONPATH"] = search_path(env.get("PYTHONPATH", ""), *extra_path)
+        if self.coverage:
+            env |= self.coverage.variables(env)
         env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self.workspace.repository.build_dir / "cache/hypothesis"))
         # Named by process until it is read, so that two runs at once do not count each other's tests.
         report = reports / f"{suite.name}.{os.getpid()}.xml"

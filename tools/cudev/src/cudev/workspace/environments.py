@@ -10,11 +10,11 @@ from pathlib import Path
 from cudev.base import console, files, process
 from cudev.base.errors import UsageError
 from cudev.base.repository import Repository
-from cudev.workspace import pins, pixi
+from cudev.workspace import gcc_specs, pins, pixi
 from cudev.workspace.lockfile import Lockfile
 
 # These would let another Python package or toolkit stand in for the pinned one.
-_SHADOWING = ("PYTHONPATH", "PYTHONHOME", "CUDA_HOME", "CUDA_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
+SHADOWING = ("PYTHONPATH", "PYTHONHOME", "CUDA_HOME", "CUDA_PATH", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH")
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Environment:
 
     def variables(self) -> dict[str, str]:
         """The caller's variables, with this environment active."""
-        inherited = {name: value for name, value in os.environ.items() if name not in _SHADOWING}
+        inherited = {name: value for name, value in os.environ.items() if name not in SHADOWING}
         path = search_path(self.activation["PATH"], os.environ.get("PATH", os.defpath))
         return {**inherited, **self.activation, "PATH": path}
 
@@ -40,6 +40,8 @@ def search_path(*entries: str | Path) -> str:
 
 class Workspace:
     """The environments of one repository, as its pins describe them."""
+
+    ABSENT = "not installed"
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
@@ -58,6 +60,19 @@ class Workspace:
             )
         return self._digests[name]
 
+    def names(self) -> list[str]:
+        return list(self._digests)
+
+    def condition(self, name: str) -> str:
+        """Why the environment would have to be installed. Empty when it holds the pinned packages."""
+        self.digest(name)
+        if damage := self._damage(name):
+            return damage
+        installed = _installed_packages(self._prefix(name))
+        return (
+            "" if installed == self._lockfile.packages(name) else "differs from the pins" if installed else self.ABSENT
+        )
+
     def environment(self, name: str) -> Environment:
         """Install the environment, unless it already holds the pinned packages."""
         return self._ensure(name)[0]
@@ -74,12 +89,12 @@ class Workspace:
 
     def _ensure(self, name: str) -> tuple[Environment, bool]:
         stamp_path = self.repository.state_dir / "environments" / f"{name}.json"
-        unfinished = stamp_path.with_suffix(".unfinished")
         stamp = files.read_stamp(stamp_path)
         installed = False
-        if stamp.get("state") != self._state(name) or unfinished.exists():
+        if stamp.get("state") != self._state(name) or self._unfinished(name).exists():
             with files.locked(self.repository.lock_path(f"install-{name}"), f"another install of {name}"):
-                installed = self._install(name, unfinished)
+                installed = self._install(name)
+                gcc_specs.escape_prefix(self._prefix(name))
                 stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
                 files.write_stamp(stamp_path, stamp)
         ours = {
@@ -100,14 +115,21 @@ class Workspace:
             files.digest(repr(sorted(record.name for record in records.glob("*.json")))),
         ]
 
-    def _install(self, name: str, unfinished: Path) -> bool:
+    def _unfinished(self, name: str) -> Path:
+        return self.repository.state_dir / "environments" / f"{name}.unfinished"
+
+    def _damage(self, name: str) -> str:
         prefix = self._prefix(name)
         # Installed files spell out their prefix, so a moved environment is as unusable as a half-installed one.
         installed_at = files.read_text(prefix / "conda-meta" / "pixi_env_prefix").strip()
-        moved = bool(installed_at) and Path(installed_at).resolve() != (prefix / "conda-meta").resolve()
-        damaged = moved or unfinished.exists()
-        if not damaged and _installed_packages(prefix) == self._lockfile.packages(name):
+        if installed_at and Path(installed_at).resolve() != (prefix / "conda-meta").resolve():
+            return "was installed before the checkout moved"
+        return "its installation was interrupted" if self._unfinished(name).exists() else ""
+
+    def _install(self, name: str) -> bool:
+        if not self.condition(name):
             return False
+        prefix, unfinished, damaged = self._prefix(name), self._unfinished(name), self._damage(name)
         files.write_text(unfinished, "")
         with console.step(f"Installing the {name} environment"):
             # pixi trusts these records of its own over what the prefix holds.

@@ -8,7 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from cudev.base import console, files, git
@@ -80,7 +80,7 @@ class Lockfile:
             return pins.changes(before, pins.environments(lock, LOCK))
 
     def packages(self, environment: str) -> pins.Packages:
-        return pins.environments(self._read(LOCK), LOCK)[environment]
+        return _parsed(self._read(LOCK))[environment]
 
     def _read(self, name: str) -> str:
         return files.read_text(self._root / name)
@@ -160,3 +160,8 @@ class Lockfile:
             if lock:
                 files.write_text(directory / LOCK, lock)
             yield directory
+
+
+@lru_cache(maxsize=1)
+def _parsed(lock: str) -> dict[str, pins.Packages]:
+    return pins.environments(lock, LOCK)

@@ -10,6 +10,7 @@ from cudev.base.errors import CudevError, UnavailableError, UsageError
 
 MANIFEST = "pixi.toml"
 LOCK = "pixi.lock"
+OLDEST = (0, 69)
 
 # `pixi run --frozen` exports its flags, which would contradict the ones given here.
 _INHERITED_FLAGS = ("PIXI_FROZEN", "PIXI_LOCKED", "PIXI_NO_INSTALL", "PIXI_ENVIRONMENT_NAME", "PIXI_IN_SHELL")
@@ -42,7 +43,7 @@ def failure(subcommand: str, result: process.Completed) -> CudevError:
     cause = f"pixi {subcommand} failed ({process.describe_status(result.status)}):\n{result.stderr.strip()}"
     if subcommand in ("install", "reinstall") or any(sign in result.stderr.lower() for sign in _NETWORK_SIGNS):
         return UnavailableError(cause, "Check the network and the free disk space, then run this again.")
-    return UsageError(cause, f"Correct {MANIFEST}, or update pixi if it is older than 0.69.")
+    return UsageError(cause, f"Correct {MANIFEST}, or update pixi if it is older than {OLDEST[0]}.{OLDEST[1]}.")
 
 
 def channels(directory: Path) -> dict[str, str]:

@@ -1,0 +1,45 @@
+"""Running a user's program on a build."""
+
+import os
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from cudev.base import process
+from cudev.base.errors import UsageError
+from cudev.base.registry import Line, Registry
+from cudev.build import builder
+from cudev.build.configuration import Configuration
+from cudev.workspace.environments import Workspace, search_path
+
+# The program, and the environment that supplies it on a machine that has none.
+_DEBUGGER = "gdb"
+
+
+def single_line(registry: Registry, cuda: str) -> Line:
+    line, *others = registry.select_lines(cuda)
+    if others:
+        raise UsageError("a command runs on one CUDA major at a time.", f"Name one, as in --cuda {line.major}.")
+    return line
+
+
+def built_variables(workspace: Workspace, line: Line, *, debug: bool, free_threaded: bool) -> dict[str, str]:
+    """Build, and return the variables under which the caller's PYTHONPATH and then that build are importable."""
+    configuration = Configuration.prepare(workspace, line, debug=debug, free_threaded=free_threaded)
+    builder.build(configuration, workspace.repository.registry.packages)
+    env = configuration.variables()
+    return env | {"PYTHONPATH": search_path(*callers_python_path(), env["PYTHONPATH"])}
+
+
+def callers_python_path() -> list[str]:
+    """An enclosing `cudev run` has put its own build on the path, perhaps that of another major. That is left out."""
+    entries = os.environ.get("PYTHONPATH", "").split(os.pathsep)
+    return [entry for entry in entries if entry and entry != os.environ.get("CUDEV_SITE")]
+
+
+def enter(workspace: Workspace, command: Sequence[str], env: Mapping[str, str]) -> NoReturn:
+    program, *arguments = command
+    if program == _DEBUGGER and shutil.which(program, path=env["PATH"]) is None:
+        program = str(workspace.environment(_DEBUGGER).prefix / "bin" / program)
+    process.become([program, *arguments], cwd=Path.cwd(), env=env)

@@ -1,0 +1,20 @@
+import os
+
+import typer
+
+from cudev.base import console
+from cudev.build import entering
+from cudev.commands.common import Debug, FreeThreaded, OneCuda, open_workspace, repository
+
+app = typer.Typer()
+
+
+@app.command(epilog="Example: pixi run cudev shell --cuda 13")
+def shell(context: typer.Context, cuda: OneCuda, debug: Debug = False, free_threaded: FreeThreaded = False) -> None:
+    """Build, then start your shell with that build importable and the line's compilers on PATH."""
+    repo = repository(context)
+    line = entering.single_line(repo.registry, cuda)
+    workspace = open_workspace(repo)
+    env = entering.built_variables(workspace, line, debug=debug, free_threaded=free_threaded)
+    console.note(f"CUDA {line.toolkit}. After an edit, run `cudev build --cuda {line.major}`. `exit` leaves.")
+    entering.enter(workspace, [os.environ.get("SHELL") or "sh"], env)

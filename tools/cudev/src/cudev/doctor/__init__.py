@@ -1,0 +1,1 @@
+"""Diagnosing a workstation. Nothing here installs or builds."""

@@ -1,0 +1,74 @@
+"""Help, its examples, completion and colour."""
+
+import contextlib
+import os
+import pty
+import re
+import shlex
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+import typer
+
+from cudev.cli import make_app
+from cudev.manual import command_pages
+
+ROOT = Path(__file__).resolve().parents[3]
+CLI = typer.main.get_command(make_app())
+LEAVES = dict(command_pages.leaves(CLI))
+TASKS = tomllib.loads((ROOT / "pixi.toml").read_text(encoding="utf-8-sig"))["tasks"]
+
+
+@pytest.mark.parametrize("name", LEAVES)
+def test_each_command_has_an_example_that_it_accepts(name):
+    command = LEAVES[name]
+    assert command.help
+    assert (command.epilog or "").startswith("Example: ")
+    example = command.epilog.removeprefix("Example: ").splitlines()[0].split("&&")[-1]
+    words = shlex.split(example.strip().removeprefix("pixi run "))
+    if words[0] in TASKS:
+        words[:1] = shlex.split(TASKS[words[0]]["cmd"])
+    depth = len(name.split())
+    assert words[:depth] == name.split()
+    command.make_context(name, words[depth:])
+
+
+def test_the_reference_has_every_command_and_option():
+    sections = dict(re.findall(r"(?ms)^## (.*?)\n(.*?)(?=^## |\Z)", command_pages.reference(CLI, CLI)))
+    assert list(sections) == list(LEAVES)
+    assert "<code>--cuda N&#124;all</code>" in sections["cudev build"]
+    assert "<code>--to BRANCH</code>" in sections["cudev backport"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("reco", "reconcile"), ("build --cuda ", "20 21"), ("run --de", "--debug")]
+)
+def test_completion(toy, typed, offered):
+    toy.env |= {
+        "_CUDEV_COMPLETE": "complete_bash",
+        "COMP_WORDS": f"cudev {typed}",
+        "COMP_CWORD": str(typed.count(" ") + 1),
+    }
+    assert toy.cudev().stdout.split() == offered.split()
+
+
+@pytest.mark.parametrize("arguments", [["--help"], ["biuld"], ["test", "--cuda", "20", "--suite", "cpu"]])
+def test_no_color_is_obeyed_on_a_terminal(toy, arguments):
+    def colours(**variables):
+        env = {name: value for name, value in toy.env.items() if "COLOR" not in name} | {"TERM": "xterm", **variables}
+        reader, writer = pty.openpty()
+        output = b""
+        command = [sys.executable, "-m", "cudev", *arguments]
+        with subprocess.Popen(command, cwd=toy.root, env=env, stdin=subprocess.DEVNULL, stdout=writer, stderr=writer):
+            os.close(writer)
+            with contextlib.suppress(OSError):
+                while chunk := os.read(reader, 65536):
+                    output += chunk
+        os.close(reader)
+        return re.findall(rb"\x1b\[(?:\d+;)*[349]\d[;m]", output)
+
+    assert colours()
+    assert not colours(NO_COLOR="1")
