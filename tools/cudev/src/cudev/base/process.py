@@ -47,6 +47,16 @@ def logged(command: Command, *, cwd: Path, env: Mapping[str, str], log: Path, on
         return child.wait()
 
 
+def limited(command: Command, *, cwd: Path, env: Mapping[str, str], log: Path, seconds: float) -> int | None:
+    """Run with all output written to `log`. None if it had to be killed after `seconds`."""
+    with log.open("wb") as file, _start(command, cwd, env, stdout=file, stderr=subprocess.STDOUT) as child:
+        try:
+            return child.wait(seconds)
+        except subprocess.TimeoutExpired:
+            child.kill()
+            return None
+
+
 def attached(command: Command, *, cwd: Path, env: Mapping[str, str], to_stderr: bool = False) -> int:
     """Run on the user's streams. Standard input is open only on a terminal, for debuggers."""
     stdin = None if os.isatty(0) else subprocess.DEVNULL

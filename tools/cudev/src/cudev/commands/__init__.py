@@ -16,6 +16,7 @@ COMMANDS = (
     "smoke",
     "verify",
     "dist",
+    "abi",
     "lock",
     "clean",
     "backport",

@@ -1,0 +1,1 @@
+"""What a package offers its users, how that changes, and whether a build agrees with C."""

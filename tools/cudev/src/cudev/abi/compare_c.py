@@ -1,0 +1,123 @@
+"""Compares what a module offers to Cython code."""
+
+import re
+from collections.abc import Iterator
+
+from cudev.abi import values
+from cudev.abi.declarations import Declaration
+from cudev.abi.layouts import Layout, Types
+from cudev.abi.rules import Rule
+from cudev.abi.surface import Module, Surface, is_anonymous
+from cudev.abi.values import Change, is_reserved
+
+
+def compare(old_surface: Surface, new_surface: Surface, name: str) -> Iterator[Change]:
+    old, new = old_surface[name], new_surface.get(name, Module())
+    yield from _capsules(old, new)
+    yield from values.constants(old.c_constants, new.c_constants)
+    yield from values.additions("constant", old.c_constants, new.c_constants)
+    for constant in old.c_constants.keys() - {*new.c_constants, *(key for e in new.c_enums.values() for key in e)}:
+        yield Rule.NAME_REMOVED, constant, "constant"
+
+    # Offsets from the headers and offsets worked out from a .pxd differ wherever the .pxd omits a bit field's width.
+    measured = bool(old.offsets and new.offsets)
+    before, after = Types(old_surface, name, measured=measured), Types(new_surface, name, measured=measured)
+    known, now = old.c_types(), new.c_types()
+    for type_name, kind in known.items():
+        if is_anonymous(type_name):
+            continue
+        if type_name in now or _has_moved(type_name, old_surface, new_surface):
+            yield from _type(type_name, kind, before, after)
+        elif kind == "typedef" and after.owner(target := before.resolve(Declaration(type_name, "", "")).type):
+            yield Rule.ALIAS_REMOVED, type_name, f"stood for {target}"
+        else:
+            yield Rule.C_TYPE_REMOVED, type_name, kind
+    for type_name, kind in now.items():
+        if type_name not in known and not is_anonymous(type_name):
+            yield Rule.ADDED, type_name, kind
+
+
+def _has_moved(type_name: str, old: Surface, new: Surface) -> bool:
+    """To another .pxd, which the first is then taken to cimport."""
+    homes = (name for name, module in new.items() if type_name in module.c_types())
+    return any(type_name not in old.get(name, Module()).c_types() for name in homes)
+
+
+def _capsules(old: Module, new: Module) -> Iterator[Change]:
+    for name, signature in old.capsules.items():
+        if name not in new.capsules:
+            yield Rule.CAPSULE_REMOVED, name, signature
+        elif new.capsules[name] != signature:
+            yield Rule.CAPSULE_CHANGED, name, f"{signature} -> {new.capsules[name]}"
+    yield from values.additions("capsule", old.capsules, new.capsules)
+
+
+def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]:
+    old, new = (types.resolve(Declaration(name, "", "")) for types in (before, after))
+    if kind == "typedef" and old == new:
+        return  # What it stands for is compared under its own name.
+    old_owner, new_owner = before.owner(old.base), after.owner(new.base)
+    old_layout, new_layout = before.layout(old.base), after.layout(new.base)
+    if old_owner and new_owner and not old.shape and not new.shape:
+        if old_layout and new_layout:
+            yield from _struct(name, old_layout, new_layout, measured=before.measured)
+            if _anonymous_names(old_owner.structs[old.base]) - _anonymous_names(new_owner.structs[new.base]):
+                yield Rule.ANONYMOUS_RENUMBERED, name, "a member's nameless type"
+            return
+        if old.base in old_owner.c_enums and new.base in new_owner.c_enums:
+            yield from values.enum(name, old_owner.c_enums[old.base], new_owner.c_enums[new.base])
+            return
+    if kind == "typedef":
+        yield Rule.TYPEDEF_CHANGED, name, f"{old.type} -> {new.type}"
+    else:
+        now = new_owner.c_types()[name] if new_owner and new.type == name else new.type
+        yield Rule.KIND_CHANGED, name, f"{kind} -> {now}"
+
+
+def _anonymous_names(members: list[str]) -> set[str]:
+    return {member.split()[0] for member in members if is_anonymous(member)}
+
+
+def _declared(layout: Layout) -> list[tuple[str, str]]:
+    return [(path, member.type) for path, member in layout.members.items()]
+
+
+def _struct(name: str, old: Layout, new: Layout, *, measured: bool) -> Iterator[Change]:
+    # If only a member's own struct changed, that struct is reported.
+    if old.kind == new.kind and _declared(old) == _declared(new) and (old == new or not measured):
+        return
+    added = [path for path in new.members if path not in old.members and not is_reserved(path)]
+    if faults := list(_faults(old, new)) if old.members else []:
+        more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
+        yield Rule.STRUCT_LAYOUT_CHANGED, name, "; ".join(faults[:3]) + more
+    elif added:
+        yield from ((Rule.ADDED, f"{name}.{path}", "member") for path in added)
+    elif old.members != new.members:
+        yield Rule.RESERVED_CHANGED, name, "the other members are in place"
+
+
+def _faults(old: Layout, new: Layout) -> Iterator[str]:
+    if (kinds := [re.sub("^extern ", "", layout.kind) for layout in (old, new)])[0] != kinds[1]:
+        yield " -> ".join(kinds)
+    old_order, new_order = list(old.members.items()), list(new.members.items())
+    for index, (path, member) in enumerate(old_order):
+        if is_reserved(path):
+            continue
+        if (now := new.members.get(path)) is None:
+            yield f"{path} was removed"
+        elif now.type != member.type:
+            yield f"{path}: {member.type} -> {now.type}"
+        elif member.offset is None or now.offset is None:
+            if old_order[: index + 1] != new_order[: index + 1]:
+                yield f"what precedes {path} changed"
+        elif now.offset != member.offset:
+            yield f"{path} moved from byte {member.offset / 8:g} to {now.offset / 8:g}"
+    if old.size is not None and new.size is not None:
+        if old.size != new.size:
+            yield f"its size went from {old.size // 8} to {new.size // 8} bytes"
+    elif _storage(old) != _storage(new):
+        yield "its members changed, and one has a type of unknown size"
+
+
+def _storage(layout: Layout) -> list[str]:
+    return [member.type for path, member in layout.members.items() if not path.endswith("()")]

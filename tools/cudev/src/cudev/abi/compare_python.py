@@ -1,0 +1,96 @@
+"""Compares what a module offers to Python code."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cudev.abi import values
+from cudev.abi.rules import Rule
+from cudev.abi.surface import Module
+from cudev.abi.values import Change, is_reserved
+
+_NO_SIGNATURE = "(...)"
+
+
+def compare(old: Module, new: Module) -> Iterator[Change]:
+    before, after = old.python_names(), new.python_names()
+    for name, kind in before.items():
+        if name not in after:
+            yield Rule.NAME_REMOVED, name, kind
+        elif kind != after[name]:
+            # A class can be called as the function was.
+            if (kind, after[name]) != ("function", "class"):
+                yield Rule.KIND_CHANGED, name, f"{kind} -> {after[name]}"
+        elif kind == "function":
+            yield from _function(name, old.functions[name], new.functions[name])
+        elif kind == "enum":
+            yield from values.enum(name, old.enums[name], new.enums[name])
+        elif kind == "class":
+            yield from _members(name, old.classes[name], new.classes[name])
+            for base in set(old.exceptions.get(name, ())).difference(new.exceptions.get(name, ())):
+                yield Rule.EXCEPTION_BASE_REMOVED, name, base
+    yield from ((Rule.ADDED, name, kind) for name, kind in after.items() if name not in before)
+    yield from values.constants(old.constants, new.constants)
+    for name, size in old.sizes.items():
+        if new.sizes.get(name, size) != size:
+            yield Rule.TYPE_RESIZED, name, f"{size} -> {new.sizes[name]} bytes"
+
+
+def _members(owner: str, old: list[str], new: list[str]) -> Iterator[Change]:
+    before, after = ({each.partition("(")[0]: each for each in members} for members in (old, new))
+    for name, member in before.items():
+        symbol = f"{owner}.{name}"
+        if name not in after:
+            if name != "__init__":  # Compiled, it has no parameter list to show.
+                yield Rule.RESERVED_CHANGED if is_reserved(name) else Rule.MEMBER_REMOVED, symbol, "removed"
+        elif ("(" in member) != ("(" in after[name]):
+            yield Rule.KIND_CHANGED, symbol, "method -> attribute" if "(" in member else "attribute -> method"
+        else:
+            yield from _function(symbol, member.removeprefix(name), after[name].removeprefix(name))
+    for name in after.keys() - before.keys() - {"__init__"}:
+        yield Rule.RESERVED_CHANGED if is_reserved(name) else Rule.ADDED, f"{owner}.{name}", "member"
+
+
+def _function(name: str, old: str, new: str) -> Iterator[Change]:
+    if old != new and _NO_SIGNATURE not in (old, new):
+        before, after = _Parameters.parse(old), _Parameters.parse(new)
+        if not after.takes_every_call_of(before):
+            yield Rule.PARAMETERS_CHANGED, name, f"{old} -> {new}"
+        elif not before.takes_every_call_of(after):
+            yield Rule.PARAMETERS_EXTENDED, name, f"{old} -> {new}"
+
+
+@dataclass(frozen=True)
+class _Parameters:
+    positional: list[str]
+    keywords: set[str]
+    required: set[str]
+    more_positional: bool
+    more_keywords: bool
+
+    @classmethod
+    def parse(cls, text: str) -> "_Parameters":
+        words = [word.strip() for word in text.strip("()").split(",") if word.strip()]
+        star = next((index for index, word in enumerate(words) if word.startswith("*")), len(words))
+        slash = words.index("/") if "/" in words else 0
+
+        def names(part: list[str]) -> list[str]:
+            return [word.rstrip("=") for word in part if word[0] not in "*/"]
+
+        return cls(
+            positional=names(words[:star]),
+            keywords=set(names(words[slash:])),
+            required=set(names([word for word in words if not word.endswith("=")])),
+            more_positional=any(word.count("*") == 1 and word != "*" for word in words),
+            more_keywords=any(word.startswith("**") for word in words),
+        )
+
+    def takes_every_call_of(self, old: "_Parameters") -> bool:
+        if old.more_positional > self.more_positional or old.more_keywords > self.more_keywords:
+            return False
+        if len(old.positional) > len(self.positional) and not self.more_positional:
+            return False
+        renamed = dict(zip(old.positional, self.positional, strict=False))
+        if any(before != after for before, after in renamed.items() if before in old.keywords):
+            return False
+        supplied = {renamed.get(name, name) for name in old.required}
+        return self.required <= supplied and (old.keywords <= self.keywords or self.more_keywords)

@@ -1,0 +1,129 @@
+"""Finds a tree's surface: its .pxd files are read, and its modules are imported in another process."""
+
+import os
+import re
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cudev.abi import pxd
+from cudev.abi.surface import Module, Surface, is_anonymous, is_within
+from cudev.abi.trees import Tree
+from cudev.base import files, process
+from cudev.base.errors import UnavailableError, UsageError
+
+DEFAULT_SECONDS = 120
+# A merged wheel keeps each major's compiled half in such a directory, and presents it under the package's own name.
+_HALF = re.compile(r"cu\d+")
+
+
+@dataclass(frozen=True)
+class Inspector:
+    python: Path
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    # Where the package's dependencies are.
+    path: tuple[Path, ...] = ()
+    seconds: float = DEFAULT_SECONDS
+    private: bool = False
+
+    def inspect(self, tree: Tree, label: str, packages: Sequence[str] = ()) -> Surface:
+        """`packages` narrows the tree to the modules within these."""
+        wanted = [
+            name
+            for name in tree.modules
+            if (self.private or _is_public(name))
+            and not any(_HALF.fullmatch(part) for part in name.split(".")[1:])
+            and (not packages or any(is_within(name, prefix) for prefix in packages))
+        ]
+        if not wanted:
+            raise UsageError(
+                f"{label} holds no public module{' in ' + ' or '.join(packages) if packages else ''}.",
+                "Give the directory that belongs on sys.path. --private adds names that start with an underscore.",
+            )
+        surface = _read_declarations(tree, wanted)
+        importable = [name for name in surface if any(path.suffix != ".pxd" for path in tree.modules[name])]
+        cimportable = _declared_classes(tree)
+        for name, sections in self._describe(tree, importable, label).items():
+            sections["sizes"] = {
+                key: size for key, (size, cls) in sections["sizes"].items() if cimportable is None or cls in cimportable
+            }
+            # Of a private module that a public .pxd cimports, clients see only the C side.
+            for section in sections if name in wanted else ("capsules", "sizes"):
+                facts = {key: value for key, value in sections[section].items() if not is_anonymous(key)}
+                surface[name].sections()[section].update(facts)
+        return surface
+
+    def _describe(self, tree: Tree, modules: list[str], label: str) -> dict[str, dict[str, dict[str, Any]]]:
+        extensions = {
+            name: suffixes
+            for name, paths in tree.modules.items()
+            if (suffixes := ["".join(path.suffixes) for path in paths if path.suffix in (".so", ".pyd")])
+        }
+        request = {
+            "root": str(tree.root),
+            "path": [str(entry) for entry in self.path],
+            "modules": sorted(modules),
+            "own": list(tree.modules),
+            "extensions": extensions,
+        }
+        with tempfile.TemporaryDirectory(prefix="cudev-abi-") as name:
+            scratch = Path(name)
+            files.write_stamp(scratch / "request.json", request)
+            command: process.Command = [self.python, "-I", "-B", Path(__file__).with_name("inspector.py"), scratch]
+            status = process.limited(command, cwd=scratch, env=self.env, log=scratch / "log", seconds=self.seconds)
+            answer, current = files.read_stamp(scratch / "answer.json"), files.read_text(scratch / "progress")
+            last_words = "".join(f": {line}" for line in files.read_text(scratch / "log").strip().splitlines()[-1:])
+        if status is None:
+            raise UnavailableError(
+                f"{label}: importing {current or 'it'} did not finish in {self.seconds:g} s.",
+                "Raise --timeout, if it is only slow.",
+            )
+        if "modules" not in answer:
+            ending = f"the process ended early ({process.describe_status(status)}){last_words}"
+            raise self._failure(label, answer, current, answer.get("failed", ending))
+        described: dict[str, dict[str, dict[str, Any]]] = answer["modules"]
+        return described
+
+    def _failure(self, label: str, answer: Mapping[str, Any], module: str, reason: str) -> UnavailableError:
+        if "foreign" in answer:
+            return UnavailableError(
+                f"{label} is for another Python or platform: it has {answer['foreign']}, "
+                f"and {self.python} loads {answer['expected']}.",
+                "Name a Python that suits it with --python, or take the build for this one.",
+            )
+        if not module:
+            return UnavailableError(
+                f"{self.python} cannot inspect {label}: {reason}", "Give --python a Python of 3.10 or later."
+            )
+        return UnavailableError(
+            f"{label}: {module} does not import: {reason}",
+            "Supply what it needs with --with WHEEL, or name a Python that has it with --python."
+            if answer.get("missing")
+            else "Nothing was compared. Repair the package, or leave that module out with --package.",
+        )
+
+
+def _is_public(module: str) -> bool:
+    return not any(part.startswith("_") for part in module.split("."))
+
+
+def _declared_classes(tree: Tree) -> set[str] | None:
+    """Only a class that a .pxd declares has a size that clients rely on. None if the package ships no .pxd to tell."""
+    paths = [tree.root / path for paths in tree.modules.values() for path in paths if path.suffix == ".pxd"]
+    pattern = re.compile(r"^ *c(?:type)?def +(?:\w+ +)*?class +(?:\w+\.)*(\w+)", re.MULTILINE)
+    return {name for path in paths for name in pattern.findall(files.read_text(path))} if paths else None
+
+
+def _read_declarations(tree: Tree, wanted: Sequence[str]) -> Surface:
+    surface: Surface = {}
+    pending = list(wanted)
+    while pending:
+        name = pending.pop()
+        if name in tree.modules and name not in surface:
+            surface[name] = Module()
+            for path in (path for path in tree.modules[name] if path.suffix == ".pxd"):
+                cimports = pxd.read(tree.root / path, tree.root, surface[name])
+                pending += [other for other in cimports if not _is_public(other)]
+    return dict(sorted(surface.items()))

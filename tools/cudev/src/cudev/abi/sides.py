@@ -1,0 +1,129 @@
+"""The two sides of `abi diff`: what each argument is, and which of their parts are compared with which."""
+
+import tempfile
+import zipfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from cudev.abi import history, snapshot_file, trees
+from cudev.abi.compare import compare
+from cudev.abi.inspection import Inspector
+from cudev.abi.rules import Changes
+from cudev.abi.surface import Surface, is_within
+from cudev.abi.trees import Tree
+from cudev.base import files
+from cudev.base.errors import UsageError
+from cudev.base.registry import REGISTRY_PATH
+
+# A single surface, or a repository's snapshots by package and major.
+type Side = Surface | history.State
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Turns arguments into sides."""
+
+    # Where git refs are looked up, and where a path is looked up if it is not in the current directory.
+    directory: Path
+    # Called only if something has to be imported, as it may install an environment.
+    inspector: Callable[[Sequence[Tree]], Inspector]
+    extras: Sequence[Path] = ()
+    packages: Sequence[str] = ()
+
+    def diff(self, old: str, new: str, cuda: int | None) -> Changes:
+        sides, inspected = self._read([old, new])
+        versions = [version for tree in inspected for version in tree.distributions.values()]
+        hints = {int(major) for version in versions if (major := version.partition(".")[0]).isdecimal()}
+        pairs = [
+            (major, self._narrow(before), self._narrow(after))
+            for major, before, after in _pairs(sides[0], sides[1], cuda, hints)
+        ]
+        if not any(before for _, before, _ in pairs):
+            raise UsageError(f"{old} has nothing to compare with {new}.", "Check both, and --cuda and --package.")
+        return Changes(tuple(finding for major, before, after in pairs for finding in compare(before, after, major)))
+
+    def surface(self, argument: str) -> Surface:
+        (side,), _ = self._read([argument])
+        if isinstance(side, history.State):
+            raise UsageError(f"{argument} has a snapshot for each line.", "Give a wheel or an installed tree.")
+        return self._narrow(side)
+
+    def _narrow(self, surface: Surface) -> Surface:
+        wanted = self.packages
+        return {name: each for name, each in surface.items() if not wanted or any(is_within(name, p) for p in wanted)}
+
+    def _read(self, arguments: Sequence[str]) -> tuple[list[Side], list[Tree]]:
+        with tempfile.TemporaryDirectory(prefix="cudev-abi-") as name, ThreadPoolExecutor() as pool:
+            scratch = [Path(name, str(index)) for index in range(len(arguments) + len(self.extras))]
+            sources = list(pool.map(self._source, arguments, scratch))
+            extras = tuple(map(_importable, self.extras, scratch[len(arguments) :]))
+            found = [source for source in sources if isinstance(source, Tree)]
+            inspector = self.inspector(found) if found else None
+
+            def side(source: Tree | Side, label: str) -> Side:
+                if not isinstance(source, Tree):
+                    return source
+                assert inspector is not None
+                return replace(inspector, path=(*extras, *inspector.path)).inspect(source, label, self.packages)
+
+            return list(pool.map(side, sources, arguments)), found
+
+    def _source(self, argument: str, scratch: Path) -> Tree | Side:
+        path = next((path for path in (Path(argument), self.directory / argument) if argument and path.exists()), None)
+        if path is None:
+            return self._ref(argument)
+        if path.is_file():
+            if path.suffix.lower() == ".whl" or zipfile.is_zipfile(path):
+                return Tree.scan(trees.unpack(path, scratch))
+            return snapshot_file.load(path, argument)
+        if (path / REGISTRY_PATH).is_file():
+            return _with_snapshots(history.of_checkout(path), argument)
+        if any(p.name == snapshot_file.NAME or "[provenance]" in files.read_text(p) for p in path.glob("*.toml")):
+            return snapshot_file.load(path, argument)
+        return Tree.scan(path)
+
+    def _ref(self, argument: str) -> history.State:
+        if history.commit_of(self.directory, argument) is None:
+            raise UsageError(
+                f"'{argument}' is neither a path nor a git ref.",
+                "Give a wheel, an installed tree, a snapshot, or a ref that has been fetched.",
+            )
+        root = next((p for p in (self.directory, *self.directory.parents) if (p / REGISTRY_PATH).is_file()), None)
+        return _with_snapshots(history.of_commit(root or self.directory, argument), argument)
+
+
+def _with_snapshots(state: history.State, label: str) -> history.State:
+    if not state.surfaces:
+        raise UsageError(f"{label} has no snapshots.", "Commit those of `cudev abi snapshot`, or compare built wheels.")
+    return state
+
+
+def _importable(path: Path, scratch: Path) -> Path:
+    if not path.exists():
+        raise UsageError(f"{path} does not exist.", "Give --with a wheel, or a directory that belongs on sys.path.")
+    return path.resolve() if path.is_dir() else trees.unpack(path, scratch)
+
+
+def _pairs(old: Side, new: Side, cuda: int | None, hints: set[int]) -> list[tuple[int | None, Surface, Surface]]:
+    if isinstance(old, history.State) and isinstance(new, history.State):
+        keys = sorted(key for key in {*old.surfaces, *new.surfaces} if cuda in (None, key[1]))
+        return [(key[1], old.surfaces.get(key, {}), new.surfaces.get(key, {})) for key in keys]
+    if isinstance(old, history.State):
+        assert not isinstance(new, history.State)
+        return [(None, _counterpart(old, new, cuda, hints), new)]
+    return [(None, old, _counterpart(new, old, cuda, hints) if isinstance(new, history.State) else new)]
+
+
+def _counterpart(state: history.State, other: Surface, cuda: int | None, hints: set[int]) -> Surface:
+    """The part of a repository that describes the same packages as `other`, on the line that its version names."""
+    related = {key: surface for key, surface in state.surfaces.items() if surface.keys() & other.keys()}
+    if not related:
+        raise UsageError("the repository's snapshots share no module with the other side.", "Check both arguments.")
+    majors = {major for _, major in related}
+    chosen = majors & {cuda} if cuda else majors if len(majors) == 1 else majors & hints
+    if len(chosen) != 1:
+        choices = " or ".join(f"--cuda {major}" for major in sorted(majors))
+        raise UsageError("it is not clear which line's snapshot to compare.", f"Add {choices}.")
+    return {name: each for (_, major), part in related.items() if major in chosen for name, each in part.items()}

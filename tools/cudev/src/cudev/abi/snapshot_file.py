@@ -1,0 +1,145 @@
+"""surface.toml: a surface as sorted lines, less whatever the generator's files beside it already say."""
+
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from cudev.abi.described import Description, implied_module
+from cudev.abi.surface import SECTIONS, Module, Surface
+from cudev.base import files
+from cudev.base.errors import UsageError
+from cudev.base.tables import Table
+
+NAME = "surface.toml"
+FORMAT_VERSION = 1
+
+_REMEDY = "Write it again with `cudev abi snapshot`."
+_LINE_LENGTH = 120
+# Only the headers know these, so inspection cannot disagree.
+_NOT_INSPECTED = ("offsets",)
+
+
+def _is_value(value: object) -> bool:
+    return type(value) in (int, float, str)
+
+
+def _is_list(kind: type) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, list) and all(type(item) is kind for item in value)
+
+
+_VALID: Mapping[str, Callable[[Any], bool]] = {
+    **dict.fromkeys(("capsules", "functions", "typedefs"), lambda value: isinstance(value, str)),
+    **dict.fromkeys(("constants", "c_constants"), _is_value),
+    **dict.fromkeys(("classes", "exceptions"), _is_list(str)),
+    **dict.fromkeys(("enums", "c_enums"), lambda value: type(value) is dict and all(map(_is_value, value.values()))),
+    "sizes": lambda value: type(value) is int,
+    "structs": lambda value: bool(value) and _is_list(str)(value),
+    "offsets": _is_list(int),
+}
+
+
+def dump(surface: Surface, descriptions: Mapping[str, Description] | None = None) -> str:
+    """`descriptions` are the generator's files that will lie beside it, by library."""
+    lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", f"version = {FORMAT_VERSION}"]
+    descriptions = descriptions or {}
+    for name, module in sorted(surface.items()):
+        title = f"modules.{json.dumps(name)}"
+        lines += ["", f"[{title}]"]
+        last = name.rpartition(".")[2]
+        library = next((each for each in (last, last.removeprefix("cy")) if each in descriptions), "")
+        implied = implied_module(descriptions[library], library, name).sections() if library else Module().sections()
+        if library:
+            lines.append(f'described-by = "{library}.toml"')
+        for section, facts in module.sections().items():
+            absent = sorted(implied[section].keys() - facts.keys())
+            if absent and section not in _NOT_INSPECTED:
+                lines += _entry(f"without.{section}", absent if facts else "all")
+        for section, facts in module.sections().items():
+            own = {key: value for key, value in facts.items() if implied[section].get(key) != value}
+            lines += _section(f"{title}.{section}", own)
+    return "\n".join(lines) + "\n"
+
+
+def load(path: Path, label: str) -> Surface:
+    """`path` is a surface.toml under any name, one of the generator's files, or the directory that holds them."""
+    if path.is_dir():
+        if (path / NAME).is_file():
+            return load(path / NAME, f"{label}/{NAME}")
+        parts = (load(each, f"{label}/{each.name}") for each in sorted(path.glob("*.toml")))
+        return {name: module for part in parts for name, module in part.items()}
+    top = _load_table(path, label)
+    if "provenance" in top.values:
+        return _load_description(path, label, top)
+    top.allow("version", "modules")
+    if not top.named("modules"):
+        raise UsageError(f"{label} lists no module.", _REMEDY)
+    descriptions: dict[str, Description] = {}
+    return {name: _module(name, table, path, descriptions) for name, table in top.named("modules").items()}
+
+
+def _load_table(path: Path, label: str) -> Table:
+    top = Table.load(path, label)
+    if "version" not in top.values:
+        raise UsageError(f"{label} is not a snapshot.", "Give a wheel, an installed tree, a snapshot or a git ref.")
+    if (version := top.get("version", int)) != FORMAT_VERSION:
+        raise top.error(f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}.")
+    return top
+
+
+def _load_description(path: Path, label: str, top: Table) -> Surface:
+    """One library's two modules, as far as that file alone tells."""
+    title = re.search(r"# The API of ([\w.]+)\.(\w+)\.", files.read_text(path))
+    if title is None:
+        raise UsageError(f"{label} has lost its first line, which names its module.", _REMEDY)
+    names = (f"{title[1]}.{title[2]}", f"{title[1]}.cy{title[2]}")
+    return {name: _implied(top.values, title[2], name, label) for name in names}
+
+
+def _implied(description: Description, library: str, module: str, label: str) -> Module:
+    try:
+        return implied_module(description, library, module)
+    except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+        raise UsageError(f"{label} is damaged: {error!r}.", _REMEDY) from error
+
+
+def _module(name: str, table: Table, path: Path, descriptions: dict[str, Description]) -> Module:
+    table.allow("described-by", "without", *SECTIONS)
+    module = Module()
+    if file := Path(table.get("described-by", str, "")).name:
+        if not path.with_name(file).is_file():
+            raise table.error(f"{file} is not beside it.", "Keep a snapshot's directory together.")
+        if file not in descriptions:
+            descriptions[file] = _load_table(path.with_name(file), file).values
+        module = _implied(descriptions[file], Path(file).stem, name, file)
+    without = Table(table.get("without", dict, {}), table.where)
+    without.allow(*SECTIONS)
+    for section, facts in module.sections().items():
+        for key in list(facts) if without.values.get(section) == "all" else without.strings(section):
+            facts.pop(key, None)
+        facts.update(table.get(section, dict, {}))
+        if damaged := [key for key, value in facts.items() if not _VALID[section](value)]:
+            raise table.error(f"{section}.{damaged[0]} is damaged.", _REMEDY)
+    return module
+
+
+def _section(title: str, facts: Mapping[str, Any]) -> Iterator[str]:
+    if any(isinstance(value, dict) for value in facts.values()):
+        for name in sorted(facts):
+            yield from _section(f"{title}.{_key(name)}", facts[name]) if facts[name] else (f"[{title}.{_key(name)}]",)
+    elif facts:
+        yield from ("", f"[{title}]")
+        for name in sorted(facts):
+            yield from _entry(_key(name), facts[name])
+
+
+def _entry(key: str, value: object) -> list[str]:
+    line = f"{key} = {json.dumps(value, ensure_ascii=False)}"
+    if len(line) <= _LINE_LENGTH or not isinstance(value, list):
+        return [line]
+    return [f"{key} = [", *(f"    {json.dumps(item, ensure_ascii=False)}," for item in value), "]"]
+
+
+def _key(name: str) -> str:
+    return name if re.fullmatch(r"\w+", name, re.ASCII) else json.dumps(name, ensure_ascii=False)

@@ -1,0 +1,74 @@
+"""The committed snapshots: where they lie, what a build says that they should hold, and how they differ from that."""
+
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.abi import snapshot_file
+from cudev.abi.inspection import Inspector
+from cudev.abi.trees import Tree
+from cudev.base import files
+from cudev.base.registry import Line, Package, Registry
+from cudev.build import builder
+from cudev.build.configuration import Configuration
+
+
+def directory(package: Package, line: Line) -> str:
+    """From the repository's root. A package with one root for all lines has a directory for each."""
+    root = line.expand(package.root)
+    return f"{root}/api" if root != package.root else f"{root}/api/{line.environment()}"
+
+
+def covered(registry: Registry) -> list[Package]:
+    """The packages that have modules of their own, in build order."""
+    return [package for package in registry.packages if package.imports]
+
+
+def namespaces(package: Package) -> list[str]:
+    """`cuda.bindings.driver` stands for all of `cuda.bindings`."""
+    return sorted({".".join(module.split(".")[:2]) for module in package.imports})
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """What a build says that one directory should hold."""
+
+    package: Package
+    line: Line
+    texts: dict[str, str]
+
+    @property
+    def directory(self) -> str:
+        return directory(self.package, self.line)
+
+    def stale(self, root: Path) -> list[str]:
+        """The files that differ, are missing, or have no place there."""
+        names = {*self.texts, *(path.name for path in (root / self.directory).glob("*.toml"))}
+        paths = {name: f"{self.directory}/{name}" for name in sorted(names)}
+        return [path for name, path in paths.items() if files.read_text(root / path) != self.texts.get(name)]
+
+    def write(self, target: Path) -> None:
+        for path in target.glob("*.toml"):
+            if path.name not in self.texts:
+                path.unlink()
+        for name, text in self.texts.items():
+            if files.read_text(target / name) != text:
+                files.write_text(target / name, text)
+
+
+def take(configuration: Configuration) -> list[Snapshot]:
+    """Build, and inspect each package."""
+    packages = covered(configuration.repository.registry)
+    builder.build(configuration, packages)
+    builder.check_imports(configuration, packages)
+    inspector = Inspector(configuration.environment.python, configuration.variables())
+    tree = Tree.scan(configuration.site)
+    snapshots = []
+    for package in packages:
+        surface = inspector.inspect(tree, f"{package.name} for CUDA {configuration.line.major}", namespaces(package))
+        generated = sorted((configuration.directory / package.name).glob("generated/api/*.toml"))
+        texts = {path.name: files.read_text(path) for path in generated}
+        descriptions = {path.stem: tomllib.loads(texts[path.name]) for path in generated}
+        texts[snapshot_file.NAME] = snapshot_file.dump(surface, descriptions)
+        snapshots.append(Snapshot(package, configuration.line, texts))
+    return snapshots

@@ -1,0 +1,186 @@
+"""`cudev abi diff` on each kind of argument, sound and unsound, outside any workspace."""
+
+import json
+import os
+import subprocess
+import sys
+import tomllib
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import cudev
+from cudev.abi import snapshot_file
+from cudev.abi.described import implied_module
+
+OLD = {"kit/__init__.py": "def kept(): pass\ndef dropped(): pass\n"}
+NEW = {"kit/__init__.py": "print('noise')\ndef kept(): pass\ndef fresh(): pass\n"}
+DESCRIPTION = """\
+# The API of kit.lib. Generated.
+version = 1
+[provenance]
+[constants]
+LIMIT = 4
+[typedefs]
+pair = "pair_st"
+handle = "handle_st *"
+[functions.c]
+run = "int (const pair_st *in, unsigned long long n)"
+[functions.python]
+run = "(in_: pair | None, n: int = 0) -> tuple[int, int]"
+[enums.mode]
+FAST = 1
+[structs.pair_st]
+size = 4
+members = [[0, "int a : 1", 0], [0, "int b : 1", 1]]
+"""
+
+
+@pytest.fixture(autouse=True)
+def in_scratch(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def tree(name, contents):
+    for path, text in contents.items():
+        Path(name, path).parent.mkdir(parents=True, exist_ok=True)
+        Path(name, path).write_text(text)
+    return name
+
+
+def wheel(name, contents, record=""):
+    with zipfile.ZipFile(name, "w") as archive:
+        for path, text in {**contents, "kit-1.0.dist-info/RECORD": record}.items():
+            archive.writestr(path, text)
+    return name
+
+
+def abi(command, *arguments, status):
+    env = {**os.environ, "PYTHONPATH": str(Path(cudev.__file__).parents[1])}
+    line = [sys.executable, "-m", "cudev", "abi", command, *arguments]
+    line += ["--python", sys.executable] if command != "explain" else []
+    done = subprocess.run(line, env=env, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done.stdout
+
+
+def diff(*arguments, status):
+    return json.loads(abi("diff", *arguments, "--json", status=status))
+
+
+def test_wheels_trees_and_snapshots_stand_in_for_each_other():
+    abi("snapshot", wheel("old one.whl", OLD), "--out", "old.toml", status=0)
+    for old in ("old one.whl", tree("old", OLD), "old/kit", "old.toml"):
+        assert diff(old, tree("new", NEW), status=1) == {
+            "version": 1,
+            "breaking": [{"rule": "name-removed", "symbol": "kit.dropped", "detail": "function"}],
+            "compatible": [{"rule": "added", "symbol": "kit.fresh", "detail": "function"}],
+            "accepted": [],
+            "bump": "major",
+        }
+    assert not list(Path("new").rglob("__pycache__"))
+
+
+def test_the_report_is_short_and_names_the_bump():
+    many = tree("many", {"kit.py": "".join(f"N{index} = 1\n" for index in range(50))})
+    few = tree("few", {"kit.py": ""})
+    text = abi("diff", many, few, status=1)
+    assert "name-removed (50)" in text and "major version bump" in text and len(text.splitlines()) < 10
+    assert "kit.N49" in abi("diff", many, few, "--all", status=1)
+    assert "minor version bump" in abi("diff", few, many, status=0)
+    assert "patch release" in abi("diff", few, few, status=0)
+
+
+def test_dependencies_are_imported_but_not_compared():
+    installed = {
+        "kit.py": "import helper",
+        "kit-1.dist-info/METADATA": "Name: kit\nRequires-Dist: helper>=1\n",
+        "helper.py": "def gone(): pass",
+        "helper-1.dist-info/RECORD": "helper.py,,\n",
+    }
+    bare = wheel("bare.whl", {"kit.py": "import helper"})
+    assert "--with" in diff(tree("old", installed), bare, status=3)["error"]["remedy"]
+    assert diff("old", bare, "--with", wheel("helper.whl", {"helper.py": ""}), status=0)["bump"] == "patch"
+
+
+def test_a_private_module_counts_if_a_public_pxd_needs_it_or_on_request():
+    def version(name, ctype):
+        private = f"cdef struct pair:\n    {ctype} a\n"
+        public = "from ._types cimport pair\n"
+        return tree(name, {"kit/api.pxd": public, "kit/_types.pxd": private, "kit/_other.pxd": private})
+
+    def broken(*options):
+        return [each["symbol"] for each in diff("old", "new", *options, status=1)["breaking"]]
+
+    version("old", "int"), version("new", "long")
+    assert broken() == ["kit._types.pair"]
+    assert broken("--private") == ["kit._other.pair", "kit._types.pair"]
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "status", "words"),
+    [
+        ({"kit.py": "raise RuntimeError('boom')"}, (), 3, "kit does not import: RuntimeError: boom"),
+        ({"kit.py": "import os; os.abort()"}, (), 3, "killed by signal 6"),
+        ({"kit.py": "import os; os._exit(0)"}, (), 3, "ended early"),
+        ({"kit.py": "raise SystemExit"}, (), 3, "SystemExit"),
+        ({"kit.py": "while True: pass"}, ("--timeout", "1"), 3, "did not finish"),
+        ({"kit/ext.cpython-39-x86_64-linux-gnu.so": ""}, (), 3, "another Python"),
+        ({"kit/ext.cp312-win_amd64.pyd": ""}, (), 3, "another Python"),
+        ({"kit/ext.so": "not a library"}, (), 3, "kit.ext does not import"),
+        ({"README": ""}, (), 2, "no public module"),
+    ],
+)
+def test_what_cannot_be_inspected_is_never_compatible(contents, options, status, words):
+    answer = diff(wheel("bad.whl", contents), "bad.whl", *options, status=status)
+    assert words in answer["error"]["cause"] and "compatible" not in answer
+
+
+def test_damaged_arguments_are_usage_errors():
+    data = Path(wheel("good.whl", OLD)).read_bytes()
+    Path("cut.whl").write_bytes(data[:-30])
+    Path("flipped.whl").write_bytes(data.replace(b"dropped", b"drooped"))
+    Path("later.toml").write_text("version = 2")
+    Path("odd.toml").write_text("version = 1\n[modules.kit]\nclasses.C = 3")
+    Path("binary").write_bytes(b"\xff\xfe\x00")
+    expected = {
+        "cut.whl": "not a sound wheel",
+        "flipped.whl": "not a sound wheel",
+        wheel("short.whl", OLD, "kit/lost.py,,\n"): "lacks kit/lost.py",
+        "later.toml": "format version 2",
+        "odd.toml": "classes.C is damaged",
+        "binary": "not UTF-8",
+        "nowhere": "neither a path nor a git ref",
+    }
+    for argument, words in expected.items():
+        assert words in diff("good.whl", argument, status=2)["error"]["cause"]
+
+
+def test_explain():
+    assert "__pyx_capi__" in abi("explain", "capsule-changed", status=0)
+    assert "capsule-changed" in json.loads(abi("explain", "capsule-chnged", "--json", status=2))["error"]["remedy"]
+
+
+def test_a_surface_file_repeats_nothing_from_the_generators_file():
+
+    description = tomllib.loads(DESCRIPTION)
+    python, cython = (implied_module(description, "lib", name) for name in ("kit.lib", "kit.cylib"))
+    # Stored files are read through these guesses, so they must not change within a format version.
+    assert python.functions == {"run": "(in_, n=)"}
+    assert python.classes["pair"] == ["a", "b", "getPtr(...)"]
+    assert cython.capsules == {"run": "int (struct pair_st const *, unsigned PY_LONG_LONG)"}
+    assert cython.structs == {"handle_st": ["extern struct"], "pair_st": ["extern struct", "int a", "int b"]}
+
+    del python.classes["handle"]
+    python.functions["helper"] = "()"
+    surface = {"kit.lib": python, "kit.cylib": cython}
+    text = snapshot_file.dump(surface, {"lib": description})
+    assert "helper" in text and "pair" not in text and "FAST" not in text
+    assert snapshot_file.load(Path(tree("api", {"lib.toml": DESCRIPTION, "surface.toml": text})), "api") == surface
+
+
+def test_the_generators_offsets_show_what_a_pxd_cannot():
+    tree(".", {"old.toml": DESCRIPTION, "new.toml": DESCRIPTION.replace('"int b : 1", 1', '"int b : 1", 2')})
+    assert [each["symbol"] for each in diff("old.toml", "new.toml", status=1)["breaking"]] == ["kit.cylib.pair_st"]
