@@ -121,6 +121,15 @@ class Toy:
     def tool(self, *command):
         subprocess.run(command, cwd=self.root, env=self.env, check=True, capture_output=True)
 
+    def commit(self):
+        """Commit everything, in a new repository if there is none, and return the hash."""
+        if not (self.root / ".git").exists():
+            self.write(".gitignore", ".pixi\nbuild\npixi.lock\n*.pid\n")
+            self.tool("git", "init", "--initial-branch=main")
+        self.tool("git", "add", "--all")
+        self.tool("git", "-c", "user.name=T", "-c", "user.email=t@example.org", "commit", "--allow-empty", "-m", "Edit")
+        return subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=self.root, text=True).strip()
+
     def start(self, *arguments, cwd=None):
         return subprocess.Popen(
             [sys.executable, "-m", "cudev", *arguments],
@@ -158,3 +167,57 @@ def toy(tmp_path, monkeypatch):
     toy.write("toy/tests/test_toy.py", TESTS)
     Lockfile(Repository(toy.root)).record(update=False)
     return toy
+
+
+# Another project's layout: three lines, and nothing of this workspace but a registry.
+PROJECT = """\
+version = 1
+pythons = ["3.12", "3.14t"]
+lines = [
+    { major = 7, root = "legacy", toolkit = "7.5.0", status = "maintenance" },
+    { major = 8, root = "lines/eight", toolkit = "8.0.1", status = "maintenance" },
+    { major = 80, root = "lines/eighty", toolkit = "80.2.0", status = "current" },
+]
+[paths]
+manual = ["manual"]
+platforms = { win-64 = ["testing/windows"] }
+[packages.pathfinder]
+root = "libs/pathfinder"
+per-line = false
+tag = "pathfinder-v*"
+[packages.bindings]
+root = "{root}/python"
+shared = ["libs/common"]
+tests = ["libs/common/tests"]
+interface = ["{root}/python/api"]
+depends = ["pathfinder"]
+tag = "v{major}.*"
+[packages.core]
+root = "libs/core"
+depends = ["bindings"]
+tag = "core-v*"
+[packages.meta]
+root = "meta"
+metapackage = true
+depends = ["core"]
+tag = "v{major}.*"
+"""
+
+
+class Project(Toy):
+    def __init__(self, directory: Path) -> None:
+        super().__init__(directory)
+        self.write("ci/registry.toml", PROJECT)
+        self.base = self.commit()
+
+    @property
+    def repository(self):
+        return Repository(self.root)
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.cudev(*arguments, "--json", status=status).stdout)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from cudev.base import console
+from cudev.base import actions, console
 from cudev.base.errors import CudevError, UnavailableError
 from cudev.commands import COMMANDS, load
 
@@ -21,7 +21,16 @@ def make_app(names: Sequence[str] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
-    arguments = sys.argv[1:]
+    try:
+        _run(sys.argv[1:])
+    except SystemExit as stop:
+        # The gate only relays the failures of other jobs.
+        if stop.code and _needed_commands(sys.argv[1:]) != ["gate"]:
+            actions.print_repeat_command(sys.argv[1:])
+        raise
+
+
+def _run(arguments: list[str]) -> None:
     # Unwind as for Ctrl-C, so that children are stopped when CI cancels a job.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:

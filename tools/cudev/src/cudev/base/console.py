@@ -17,6 +17,11 @@ def say(message: str) -> None:
     print(message, flush=True)
 
 
+def printable(text: str) -> str:
+    """Spell out line breaks and control codes, with which a path could pose as a command to a terminal or to CI."""
+    return "".join(each if each.isprintable() else each.encode("unicode_escape").decode() for each in text)
+
+
 def print_json(fields: Mapping[str, object]) -> None:
     say(json.dumps({"version": JSON_VERSION, **fields}))
 

@@ -67,6 +67,11 @@ class Target:
         """The pattern of its tags. Targets that share one share a version, and are built and released together."""
         return self.lines[0].expand(self.package.tag)
 
+    @property
+    def follows_line(self) -> bool:
+        """Whether it is a different project on each line, as the bindings are, and not one that serves them all."""
+        return "{" in self.package.root + self.package.tag
+
 
 @dataclass(frozen=True)
 class Paths:
@@ -122,6 +127,7 @@ class Check:
     environment: str
     command: tuple[str, ...]
     slow: bool
+    smoke: str = ""
 
 
 @dataclass(frozen=True)

@@ -15,11 +15,7 @@ STATUSES = ("current", "maintenance")
 
 def load_registry(root: Path) -> Registry:
     top = Table.load(root / REGISTRY_PATH, REGISTRY_PATH)
-    # A newer format may have keys that this one lacks, so its version is the more useful complaint.
-    if "version" in top.values and (version := top.get("version", int)) != FORMAT_VERSION:
-        raise top.error(
-            f"format version {version} is not supported.", f"This cudev reads version {FORMAT_VERSION}; update it."
-        )
+    top.refuse_other_versions(FORMAT_VERSION)
     top.allow("version", "pythons", "lines", "packages", "suites", "checks", "paths", "url", "branches", "benches")
     top.get("version", int)
     pythons = top.strings("pythons")
@@ -184,12 +180,13 @@ def _bench(name: str, table: Table, packages: Collection[Package]) -> Bench:
 
 
 def _check(name: str, table: Table) -> Check:
-    table.allow("environment", "command", "slow")
+    table.allow("environment", "command", "slow", "smoke")
     return Check(
         name=_name(table, name),
         environment=table.get("environment", str, "default"),
         command=table.strings("command", required=True),
         slow=table.get("slow", bool, False),
+        smoke=table.choice("smoke", ("lines", "docs"), ""),
     )
 
 

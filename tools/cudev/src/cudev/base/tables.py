@@ -38,6 +38,13 @@ class Table:
     def error(self, cause: str, remedy: str) -> UsageError:
         return UsageError(f"{self.where}: {cause}", remedy)
 
+    def refuse_other_versions(self, supported: int) -> None:
+        """Call it before `allow`: a newer format may have other keys, and its version is the more useful complaint."""
+        if (version := self.get("version", int, supported)) != supported:
+            raise self.error(
+                f"format version {version} is not supported.", f"This cudev reads version {supported}; update it."
+            )
+
     def allow(self, *keys: str) -> None:
         for key in self.values:
             if key not in keys:

@@ -11,6 +11,7 @@ from cudev.base.registry import REGISTRY_PATH, Package, Target
 from cudev.build import diagnostics, recovery
 from cudev.build.configuration import Configuration, lock_path
 from cudev.build.versions import local_version
+from cudev.workspace.environments import without_directory
 
 _NINJA_STATUS = "[%f/%t] "
 _NINJA_STEP = re.compile(r"\[\d+/\d+\] (?!Re-checking globbed)")
@@ -40,7 +41,7 @@ def check_imports(configuration: Configuration, packages: Sequence[Package]) -> 
     modules = [module for package in packages for module in package.imports]
     if not modules:
         return
-    command = [str(configuration.environment.python), "-P", "-c", f"import {', '.join(modules)}"]
+    command = [*without_directory(configuration.environment.python), "-c", f"import {', '.join(modules)}"]
     result = process.capture(command, cwd=configuration.directory, env=configuration.variables())
     if result.status != 0:
         log = configuration.logs / "import.log"

@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from cudev.base.registry import When
+from cudev.ci import planning
+from cudev.ci.smoke import planned_suites
+from cudev.commands.ci_options import Base
 from cudev.commands.common import Cuda, Debug, FreeThreaded, Json, open_workspace, repository
 from cudev.testing import report
 from cudev.testing.coverage import Coverage
@@ -28,6 +31,10 @@ def test(
     ] = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Exit 3 if the GPU tests did not run.")] = False,
     measure: Annotated[bool, typer.Option("--coverage", help="Report which lines of Python ran.")] = False,
+    changed: Annotated[
+        bool, typer.Option("--changed", help="Test what CI would for this branch, uncommitted edits included.")
+    ] = False,
+    base: Base = "",
     debug: Debug = False,
     free_threaded: FreeThreaded = False,
     as_json: Json = False,
@@ -40,9 +47,16 @@ def test(
     # A pixi task starts in the workspace's root, and leaves the directory where it was typed in INIT_CWD.
     typed_in = Path(os.environ.get("INIT_CWD", "."))
     selection = Selection.parse(pytest_arguments or [], [typed_in, Path.cwd(), repo.root])
+    batches = [(suites, lines)]
+    if changed or base:
+        plan = planning.select(repo, planning.Event.PULL_REQUEST, base, uncommitted=True)
+        batches = [(some, (line,)) for line in lines if (some := planned_suites(registry, plan, suites, line))]
+        if not batches:
+            report.finish_empty("Nothing that these suites test has changed.", as_json=as_json)
+            return
     workspace = open_workspace(repo)
     coverage = Coverage.start(workspace, suites) if measure else None
     runner = Runner(workspace, selection, debug, free_threaded, to_stderr=as_json, coverage=coverage)
-    results = runner.suites(suites, lines)
+    results = [result for batch in batches for result in runner.suites(*batch)]
     more = {"coverage": coverage.finish()} if coverage else None
     raise typer.Exit(report.finish(results, as_json=as_json, require_gpu=require_gpu, more=more))

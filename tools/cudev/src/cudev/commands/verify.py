@@ -15,6 +15,7 @@ def verify(
     context: typer.Context,
     cuda: Cuda = "all",
     slow: Annotated[bool, typer.Option("--slow", help="Add the slow checks and suites.")] = False,
+    tools: Annotated[bool, typer.Option("--tools", help="Leave out the packages' suites that `test` runs.")] = False,
     as_json: Json = False,
 ) -> None:
     """Run the registry's checks (lint, types), the tools' own tests and every line's suites."""
@@ -23,5 +24,7 @@ def verify(
     lines = registry.select_lines(cuda)
     runner = Runner(open_workspace(repo), to_stderr=as_json)
     checks = runner.checks([check for check in registry.checks if slow or not check.slow])
-    suites = runner.suites(registry.suites_up_to(When.SLOW if slow else When.VERIFY), lines)
+    left_out = [suite for suite in registry.suites_up_to(When.TEST) if tools and suite.package]
+    chosen = [suite for suite in registry.suites_up_to(When.SLOW if slow else When.VERIFY) if suite not in left_out]
+    suites = runner.suites(chosen, lines)
     raise typer.Exit(report.finish(suites, checks, as_json=as_json))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
-from cudev.base import console
+from cudev.base import actions, console
 from cudev.base.errors import CudevError, FailedError, UnavailableError, UsageError
 from cudev.testing.results import Result
 
@@ -22,6 +22,7 @@ def finish(
     """Report a test run, with the totals as the last line, and return its exit status."""
     results = [*checks, *suites]
     error = verdict(results, require_gpu=require_gpu)
+    _summarize(results)
     if as_json:
         fields = {"suites": [asdict(suite) for suite in suites], "checks": [asdict(check) for check in checks]}
         console.print_json({**fields, **(more or {}), **({"error": error.fields()} if error else {})})
@@ -31,6 +32,14 @@ def finish(
         console.note(f"error: {error}")
     (console.note if as_json else console.say)(_totals(results))
     return error.exit_status if error else 0
+
+
+def finish_empty(message: str, *, as_json: bool) -> None:
+    """Report that nothing needed to run, which is a success."""
+    actions.summarize("Tests", (), (), message)
+    (console.note if as_json else console.say)(message)
+    if as_json:
+        console.print_json({"suites": [], "checks": []})
 
 
 def verdict(results: Sequence[Result], *, require_gpu: bool = False) -> CudevError | None:
@@ -54,6 +63,12 @@ def verdict(results: Sequence[Result], *, require_gpu: bool = False) -> CudevErr
                 "Run this on a machine with an NVIDIA GPU and its driver.",
             )
     return None
+
+
+def _summarize(results: Sequence[Result]) -> None:
+    rows = [(result.label, "failed", failure) for result in results for failure in result.failures]
+    rows += [(r.label, f"{count} skipped", reason) for r in results for reason, count in r.skip_reasons.items()]
+    actions.summarize("Tests", ("suite", "outcome", "test or reason"), rows, _totals(results))
 
 
 def _print_table(results: Sequence[Result]) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
 
-from cudev.base import console, process
+from cudev.base import actions, console, process
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Check, Line, Suite
 from cudev.build import builder
@@ -16,7 +16,7 @@ from cudev.testing.coverage import Coverage
 from cudev.testing.results import Result
 from cudev.testing.selection import Selection
 from cudev.workspace import peers
-from cudev.workspace.environments import Workspace, search_path
+from cudev.workspace.environments import Workspace, search_path, without_directory
 
 
 class _PytestStatus(IntEnum):
@@ -45,8 +45,16 @@ class Runner:
             results += self._package_suites([suite for suite in suites if suite.package], line)
         return results
 
+    def on_wheels(self, suites: Sequence[Suite], installed: Configuration) -> list[Result]:
+        """Run the suites on packages that are already there, and build nothing."""
+        line, python, reports = installed.line, installed.environment.python, installed.directory / "reports"
+        results = [Result(suite.name, line.major, suite.gpu) for suite in suites]
+        for suite, result in zip(suites, results, strict=True):
+            self._pytest(suite, line, self._targets(suite, line), python, installed.variables(), reports, result)
+        return results
+
     def _check(self, check: Check) -> Result:
-        env = self.workspace.environment(check.environment).variables()
+        env = actions.outside_job(self.workspace.environment(check.environment).variables())
         console.note(f"== {check.name}")
         started = time.monotonic()
         status = process.attached(check.command, cwd=self.workspace.repository.root, env=env, to_stderr=self.to_stderr)
@@ -102,7 +110,8 @@ class Runner:
         result: Result,
     ) -> None:
         root = self.workspace.repository.root
-        env = {name: value for name, value in variables.items() if name not in suite.unset} | dict(suite.env)
+        env = {name: value for name, value in actions.outside_job(variables).items() if name not in suite.unset}
+        env |= dict(suite.env)
         extra_path = [root / line.expand(path) for path in suite.python_path]
         env["PYTHONPATH"] = search_path(env.get("PYTHONPATH", ""), *extra_path)
         if self.coverage:
@@ -110,8 +119,8 @@ class Runner:
         env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self.workspace.repository.build_dir / "cache/hypothesis"))
         # Named by process until it is read, so that two runs at once do not count each other's tests.
         report = reports / f"{suite.name}.{os.getpid()}.xml"
-        # -P keeps the repository's root off sys.path. A cache for each suite keeps --last-failed meaningful.
-        command = [str(python), "-P", "-m", "pytest", "-q", "--import-mode=importlib", f"--rootdir={root}"]
+        # A cache for each suite keeps --last-failed meaningful.
+        command = [*without_directory(python), "-m", "pytest", "-q", "--import-mode=importlib", f"--rootdir={root}"]
         command += [f"--junitxml={report}", "-o", f"cache_dir={reports / 'cache' / suite.name}"]
         command += [*self.selection.marker_arguments(suite.markers), *targets, *self.selection.options]
 

@@ -34,6 +34,11 @@ class Environment:
         return {**inherited, **self.activation, "PATH": path}
 
 
+def without_directory(python: Path) -> list[str]:
+    """The command that starts `python` without the current directory on sys.path, which 3.10 cannot do."""
+    return [str(python)] if python.resolve().name == "python3.10" else [str(python), "-P"]
+
+
 def search_path(*entries: str | Path) -> str:
     return os.pathsep.join(str(entry) for entry in entries if entry)
 

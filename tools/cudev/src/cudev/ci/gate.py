@@ -1,0 +1,39 @@
+"""The one required check: did every planned job succeed?"""
+
+import json
+from dataclasses import dataclass
+
+from cudev.base.errors import UsageError
+
+PLAN_JOB = "plan"
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: str
+    planned: bool
+    result: str
+
+    @property
+    def ok(self) -> bool:
+        """GitHub counts a skipped job as a pass, which is right only for one that was not planned."""
+        return self.result == "success" or (not self.planned and self.result in ("skipped", "absent"))
+
+
+def judge(needs: str) -> list[Outcome]:
+    """`needs` is GitHub's context of that name, as JSON. The plan job's output `jobs` says what was planned."""
+    try:
+        context = json.loads(needs)
+        results = {job: str(entry.get("result") or "absent") for job, entry in context.items()}
+        planned = [PLAN_JOB]
+        if results.get(PLAN_JOB) == "success":
+            if jobs := context[PLAN_JOB].get("outputs", {}).get("jobs"):
+                planned += [job for job, entries in json.loads(jobs).items() if entries]
+            else:
+                results[PLAN_JOB] = "gave no list of jobs"
+    except (ValueError, AttributeError, TypeError) as error:
+        raise UsageError(
+            "the jobs' results are not JSON of the right shape.",
+            'Pass toJSON(needs): {"plan": {"result": "success", "outputs": {"jobs": "..."}}, ...}.',
+        ) from error
+    return [Outcome(job, job in planned, results.get(job, "absent")) for job in dict.fromkeys([*planned, *results])]

@@ -1,0 +1,117 @@
+"""Turning a plan and the matrix into the jobs of a workflow."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from cudev.base.errors import FailedError
+from cudev.base.registry import Line, Registry, Target
+from cudev.ci.matrix_file import MATRIX_PATH, Matrix, Row
+from cudev.ci.plan import Plan, built_together
+
+type Jobs = dict[str, list[Mapping[str, object]]]
+"""For each job of the workflow, the entries of its matrix. A job with none is not planned."""
+
+
+@dataclass(frozen=True)
+class Filter:
+    """Which rows may run. No platforms, or no Pythons, means any."""
+
+    lines: Sequence[Line]
+    platforms: Sequence[str] = ()
+    pythons: Sequence[str] = ()
+    gpu: bool | None = None
+
+    def allows(self, row: Row) -> bool:
+        wanted = ((row.line, self.lines), (row.platform, self.platforms), (row.python, self.pythons))
+        return all(not choices or value in choices for value, choices in wanted) and self.gpu in (None, bool(row.gpu))
+
+
+def can_test(row: Row, target: Target) -> bool:
+    """A line's own packages exist for its pinned toolkit alone. On another, the published ones stand in for them."""
+    return row.line in target.lines and (row.on_pin or not target.follows_line)
+
+
+def make_jobs(registry: Registry, matrix: Matrix, plan: Plan, list_name: str, only: Filter) -> Jobs:
+    # Choosing lines narrows the plan itself; the other filters must leave each planned wheel a row.
+    wanted = [target for target in registry.targets if {*target.lines} & {*only.lines}]
+    tested = [target for target in wanted if target.name in plan.test]
+    rows = {row: [t for t in tested if _planned(plan, row, t)] for row in matrix.rows[list_name]}
+    kept = {row: targets for row, targets in rows.items() if targets and only.allows(row)}
+    _require_rows(tested, plan, rows, kept, list_name)
+    groups = {name: group for name, group in built_together(registry.targets).items() if {*group} & {*wanted}}
+    built = [name for name, group in groups.items() if group[0].name in plan.build]
+    reused = [name for name, group in groups.items() if group[0].name in plan.reuse]
+    # The halves of a package make one sdist.
+    sdists = dict.fromkeys(t.name if t.follows_line else t.package.name for name in built for t in groups[name])
+    smoke = [line.major for line in only.lines if line.major in plan.smoke]
+    smoke_job = {"name": f"source smoke / CUDA {', '.join(map(str, smoke))}", "base": plan.base, "tag": plan.tag}
+    checks_job = {"name": "checks", "cuda": str(smoke[0]) if len(smoke) == 1 else "all", "base": plan.base}
+    has_tools = registry.checks or any(not suite.package for suite in registry.suites)
+    return {
+        "wheels": [
+            {
+                "name": f"{'reuse' if name in reused else 'build'} {name} / {platform}",
+                "runner": runner,
+                "targets": name,
+                "platform": platform,
+                "artifact": artifact_name(name, platform),
+                "baseline": plan.baseline if name in reused else "",
+            }
+            for name in built + reused
+            for platform, runner in matrix.builders.items()
+            if any(row.platform == platform for row in kept)
+        ],
+        "sdists": [{"name": f"sdist of {name}", "target": name} for name in sdists],
+        "tests": [_test_job(row, targets, plan) for row, targets in kept.items()],
+        "smoke": [smoke_job] if smoke else [],
+        "lines": [{"name": f"CUDA {major}", "cuda": major} for major in smoke] if list_name == "nightly" else [],
+        "checks": [checks_job] if tested and has_tools else [],
+        "docs": [{"name": "docs"}] if plan.docs else [],
+    }
+
+
+def artifact_name(group: str, platform: str) -> str:
+    return f"wheels-{group}-{platform}"
+
+
+def _planned(plan: Plan, row: Row, target: Target) -> bool:
+    return can_test(row, target) and row.platform in plan.only_on.get(target.name, [row.platform])
+
+
+def _require_rows(
+    tested: list[Target], plan: Plan, rows: dict[Row, list[Target]], kept: dict[Row, list[Target]], list_name: str
+) -> None:
+    for target in tested:
+        if any(target in targets for targets in kept.values()):
+            continue
+        if dropped := [row.label for row, targets in rows.items() if target in targets]:
+            raise FailedError(
+                f"the filter drops the last row that tests {target.name}.", f"Widen it to keep '{dropped[0]}'."
+            )
+        # A platform's test infrastructure may change while the platform has no rows.
+        if target.name not in plan.only_on:
+            raise FailedError(
+                f"no {list_name} row in {MATRIX_PATH} tests {target.name}.",
+                f"Add a [[{list_name}]] row without 'toolkit', or with \"{target.lines[0].toolkit}\".",
+            )
+
+
+def _test_job(row: Row, targets: list[Target], plan: Plan) -> dict[str, object]:
+    short = "+".join(t.package.name + (str(row.line.major) if t.package.per_line else "") for t in targets)
+    return {
+        "name": f"{short} / {row.label}",
+        "runner": row.runner,
+        "row": row.label,
+        "targets": "+".join(target.name for target in targets),
+        "tag": plan.tag,
+        "platform": row.platform,
+        "python": row.python,
+        "cuda": row.line.major,
+        "toolkit": row.toolkit,
+        "source": row.source,
+        "floor": not row.on_pin,
+        "gpu": row.gpu,
+        "gpu_count": row.gpu_count,
+        "driver": row.driver,
+        "ptds": row.ptds,
+    }

@@ -1,0 +1,119 @@
+"""Reading and validating ci/matrix.toml."""
+
+import re
+from dataclasses import dataclass
+
+from cudev.base.errors import suggest
+from cudev.base.registry import REGISTRY_PATH, Line, Registry
+from cudev.base.repository import Repository
+from cudev.base.tables import Table
+
+MATRIX_PATH = "ci/matrix.toml"
+LISTS = ("pull-request", "nightly")
+SOURCES = ("conda", "wheels")
+# The end of a wheel's platform tag, by conda's name for the platform.
+PLATFORMS = {"linux-64": "x86_64", "linux-aarch64": "aarch64", "win-64": "win_amd64", "win-arm64": "win_arm64"}
+HOST = "linux-64"
+_NO_GPU = "cpu"
+_DEFAULT_PYTHON = "3.12"
+
+
+@dataclass(frozen=True)
+class Row:
+    platform: str
+    python: str
+    line: Line
+    toolkit: str
+    source: str
+    gpu: str
+    gpu_count: int
+    driver: str
+    ptds: bool
+    runner: str
+
+    @property
+    def on_pin(self) -> bool:
+        return self.toolkit == self.line.toolkit
+
+    @property
+    def label(self) -> str:
+        """Unique among rows. It leaves out what is usual."""
+        gpu = f"{self.gpu_count}x {self.gpu} ({self.driver} driver)".removeprefix("1x ")
+        parts = [
+            f"py{self.python}",
+            f"CTK {self.toolkit}{' wheels' if self.source == 'wheels' else ''}",
+            "" if self.on_pin else "floor bindings",
+            "" if self.platform == HOST else self.platform,
+            gpu if self.gpu else "",
+            "PTDS" if self.ptds else "",
+        ]
+        return ", ".join(filter(None, parts))
+
+
+@dataclass(frozen=True)
+class Matrix:
+    rows: dict[str, tuple[Row, ...]]
+    builders: dict[str, str]
+    """The runner without a GPU, for each platform that has a row."""
+    install: dict[str, tuple[str, ...]]
+    """What a row installs besides our wheels: `tools`, and the toolkit from each source."""
+
+
+def load_matrix(repository: Repository) -> Matrix:
+    """Without the file, each line gets one row on its pin."""
+    path = repository.root / MATRIX_PATH
+    default = {"version": 1, "runners": {HOST: {_NO_GPU: "ubuntu-latest"}}, **{name: [{}] for name in LISTS}}
+    top = Table.load(path, MATRIX_PATH) if path.exists() else Table(default, MATRIX_PATH)
+    top.refuse_other_versions(1)
+    top.allow("version", "runners", "install", *LISTS)
+    top.get("version", int)
+    runners = top.named("runners")
+    for platform in runners.keys() - PLATFORMS.keys():
+        raise top.error(f"unknown platform '{platform}' in [runners].", suggest(platform, PLATFORMS))
+    rows: dict[str, tuple[Row, ...]] = dict.fromkeys(LISTS, ())
+    for name in LISTS:
+        for table in top.array(name):
+            rows[name] += _rows(table, repository.registry, runners)
+        # A row that names a toolkit coincides with a general one when its line moves to that toolkit.
+        rows[name] = tuple(dict.fromkeys(rows[name]))
+    platforms = sorted({row.platform for listed in rows.values() for row in listed})
+    install = Table(top.get("install", dict, {}), f"{MATRIX_PATH}, [install]")
+    install.allow("tools", *SOURCES)
+    return Matrix(
+        rows=rows,
+        builders={platform: runners[platform].get(_NO_GPU, str) for platform in platforms},
+        install={key: install.strings(key) for key in ("tools", *SOURCES)},
+    )
+
+
+def _rows(table: Table, registry: Registry, runners: dict[str, Table]) -> tuple[Row, ...]:
+    table.allow("platform", "python", "toolkit", "source", "gpu", "gpu-count", "driver", "ptds")
+    platform = table.choice("platform", PLATFORMS, HOST)
+    pythons = registry.pythons or (_DEFAULT_PYTHON,)
+    python = table.choice("python", pythons, _DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0])
+    gpu = table.get("gpu", str, "")
+    count = table.get("gpu-count", int, 1 if gpu else 0)
+    driver = table.get("driver", str, "")
+    if (gpu and (count < 1 or driver in ("", _NO_GPU))) or (not gpu and (count or driver)):
+        raise table.error("'gpu', 'driver' and a positive 'gpu-count' go together.", "Set all of them, or none.")
+    labels = runners[platform].values if platform in runners else {}
+    if (driver or _NO_GPU) not in labels:
+        raise table.error(
+            f"[runners.{platform}] has no runner for '{driver or _NO_GPU}'.", f"Add one. {suggest(driver, labels)}"
+        )
+    runner = runners[platform].get(driver or _NO_GPU, str).replace("{gpu}", gpu).replace("{count}", str(count))
+    source, ptds = table.choice("source", SOURCES, "conda"), table.get("ptds", bool, False)
+    return tuple(
+        Row(platform, python, line, toolkit, source, gpu, count, driver, ptds, runner)
+        for line, toolkit in _toolkits(table, registry)
+    )
+
+
+def _toolkits(table: Table, registry: Registry) -> list[tuple[Line, str]]:
+    if not (toolkit := table.get("toolkit", str, "")):
+        return [(line, line.toolkit) for line in registry.lines]
+    if not re.fullmatch(r"\d+\.\d+\.\d+", toolkit):
+        raise table.error(f"toolkit '{toolkit}' is not an exact version.", "Write three parts, or leave the key out.")
+    if lines := [line for line in registry.lines if toolkit.startswith(f"{line.major}.")]:
+        return [(lines[0], toolkit)]
+    raise table.error(f"toolkit {toolkit} belongs to no line in {REGISTRY_PATH}.", "Remove the row, or add the line.")

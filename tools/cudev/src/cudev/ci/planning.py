@@ -1,0 +1,72 @@
+"""From an event and a repository to a plan, and a plan's file and table."""
+
+import json
+from dataclasses import fields, replace
+from enum import StrEnum
+
+from cudev.base import actions, console
+from cudev.base.errors import UsageError
+from cudev.base.registry import Registry
+from cudev.base.repository import Repository
+from cudev.ci import changes, plan
+from cudev.ci.plan import Plan
+
+_HEADINGS = ("target", "output", "tests", "why")
+
+
+class Event(StrEnum):
+    PULL_REQUEST = "pull_request"
+    PUSH = "push"
+    SCHEDULE = "schedule"
+
+
+def select(repository: Repository, event: Event, base: str, tag: str = "", *, uncommitted: bool = False) -> Plan:
+    """The plan as if the merge base had a full set of good wheels."""
+    registry = repository.registry
+    if tag:
+        return plan.for_tag(registry, tag.removeprefix("refs/tags/"))
+    if event is not Event.PULL_REQUEST:
+        return plan.for_everything(registry, f"a {event} selects everything")
+    if (since := changes.merge_base(repository.root, base)) is None:
+        return plan.for_everything(registry, f"HEAD has no merge base with {base or 'a main branch'} in this clone")
+    change = changes.read_change(repository, since, uncommitted=uncommitted)
+    return replace(plan.for_change(registry, change), base=since)
+
+
+def parse_plan(registry: Registry, text: str, name: str) -> Plan:
+    remedy = "Write it with `cudev plan --json`, on this commit."
+    try:
+        document = json.loads(text)
+        if document["version"] != 1:
+            raise UsageError(f"{name} has format version {document['version']}, and this cudev reads 1.", remedy)
+        read = Plan(**{field.name: document[field.name] for field in fields(Plan) if field.name in document})
+        for target in read.build + read.reuse + read.test:
+            registry.target(target)
+    except (ValueError, TypeError, KeyError) as error:
+        raise UsageError(f"{name} is not a plan.", remedy) from error
+    return read
+
+
+def show(chosen: Plan) -> None:
+    if rows := [(*cells, "\n".join(map(console.printable, why))) for *cells, why in _rows(chosen)]:
+        console.print_table(_HEADINGS, rows)
+    console.say(_conclusion(chosen))
+
+
+def summarize(chosen: Plan) -> None:
+    actions.summarize("Plan", _HEADINGS, _rows(chosen), _conclusion(chosen))
+
+
+def _rows(chosen: Plan) -> list[tuple[str, str, str, list[str]]]:
+    def row(name: str) -> tuple[str, str, str, list[str]]:
+        wheels = "build" if name in (*chosen.build, "docs") else "reuse" if name in chosen.reuse else ""
+        tests = ", ".join(chosen.only_on.get(name, ["test"])) if name in chosen.test else ""
+        return name, wheels, tests, chosen.reasons[name]
+
+    return [row(name) for name in chosen.reasons]
+
+
+def _conclusion(chosen: Plan) -> str:
+    if chosen.smoke:
+        return f"Source smoke: CUDA {', '.join(map(str, chosen.smoke))}."
+    return "No source smoke." if chosen.test or chosen.docs else "The plan is empty: nothing to build or test."

@@ -1,0 +1,137 @@
+"""Running one row of the matrix: wheels, installed in a virtual environment of their own, under the usual suites."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import unquote
+
+from cudev.base import console, files, process
+from cudev.base.errors import FailedError, UnavailableError
+from cudev.base.registry import Registry, Suite, Target, When
+from cudev.base.wheels import Wheel, stem
+from cudev.build import builder
+from cudev.build.configuration import Configuration, line_directory
+from cudev.ci.artifacts import ANY_PYTHON, abi_tag
+from cudev.ci.jobs import can_test
+from cudev.ci.matrix_file import Matrix, Row
+from cudev.distribution.backend import python_environment
+from cudev.testing.results import Result
+from cudev.testing.runner import Runner
+from cudev.workspace import pixi
+from cudev.workspace.environments import Environment, Workspace, search_path
+
+_PTDS = "CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"
+
+
+@dataclass(frozen=True)
+class _Installed(Configuration):
+    """Stands in for a source build. The tests' own helpers are still compiled with the line's pinned toolkit."""
+
+    compilers: Path
+
+    @property
+    def site(self) -> Path:
+        return next(self.environment.prefix.glob("lib/python*/site-packages")).resolve()
+
+    def variables(self) -> dict[str, str]:
+        return {**super().variables(), "CUDEV_CUDA_ROOT": str(self.compilers), "CUDEV_FROM_WHEELS": "1"}
+
+
+def directory(workspace: Workspace, row: Row) -> Path:
+    return line_directory(workspace.repository, row.line) / f"row-{re.sub(r'[^\w.]+', '-', row.label)}"
+
+
+def needed_targets(registry: Registry, row: Row, tested: Sequence[Target]) -> list[Target]:
+    """The targets whose wheels the row installs. The rest of what it needs is published."""
+    packages = registry.with_dependencies(target.package.name for target in tested)
+    return [target for target in registry.targets if target.package in packages and can_test(row, target)]
+
+
+def run(runner: Runner, matrix: Matrix, row: Row, tested: Sequence[Target], wheels: Sequence[Path]) -> list[Result]:
+    registry = runner.workspace.repository.registry
+    abis = (ANY_PYTHON, abi_tag(row.python))
+    ours = [path for path in wheels if path.suffix == ".whl" and path.name.split("-")[-2] in abis]
+    requirements = [*map(str, ours), *matrix.install["tools"], *([] if row.on_pin else _floors(registry, row, ours))]
+    installed = _install(runner.workspace, matrix, row, requirements)
+    _require_ours(installed, ours)
+    present = {path.name.partition("-")[0] for path in ours}
+    builder.check_imports(installed, [each for each in registry.packages if stem(each.distribution) in present])
+    # For a metapackage, this is the whole test.
+    install = Result("install", row.line.major, passed=len(ours))
+    return [install, *runner.on_wheels(_suites(registry, row, tested), installed)]
+
+
+def _suites(registry: Registry, row: Row, tested: Sequence[Target]) -> list[Suite]:
+    """A suite that chooses a default stream runs on the rows that choose the same. The others follow the row."""
+    chosen = []
+    for suite in registry.suites_up_to(When.TEST):
+        ptds = True if _PTDS in dict(suite.env) else False if _PTDS in suite.unset else row.ptds
+        if any(t.package.name == suite.package for t in tested) and ptds == row.ptds and (row.gpu or not suite.gpu):
+            chosen.append(replace(suite, env=(*suite.env, (_PTDS, "1"))) if ptds else suite)
+    return chosen
+
+
+def _floors(registry: Registry, row: Row, wheels: Sequence[Path]) -> list[str]:
+    """The oldest release of the line's packages that the wheels accept."""
+    published = {stem(target.package.distribution) for target in registry.targets if target.follows_line}
+    requirements = [text for path in wheels for text in Wheel.read(path).metadata.get_all("Requires-Dist", [])]
+    bounds = [re.match(rf"([\w.-]+)[^;]*>=\s*({row.line.major}\.[\w.]+)", text) for text in requirements]
+    if floors := {f"{bound[1]}=={bound[2]}" for bound in bounds if bound and stem(bound[1]) in published}:
+        return sorted(floors)
+    raise FailedError(
+        f"no wheel of this row requires a package of CUDA {row.line.major} with >=, so there is no floor to test on.",
+        "Declare the floor in the package's pyproject.toml.",
+    )
+
+
+def _install(workspace: Workspace, matrix: Matrix, row: Row, requirements: list[str]) -> _Installed:
+    work, venv = directory(workspace, row), directory(workspace, row) / "venv"
+    python, pinned = python_environment(workspace, row.python), workspace.environment(row.line.environment())
+    series = row.toolkit.rpartition(".")[0]
+    toolkit = [
+        text.replace("{toolkit}", row.toolkit).replace("{series}", series) for text in matrix.install[row.source]
+    ]
+    # cuda-pathfinder looks among the installed wheels, then in CONDA_PREFIX, so only one of them may have a toolkit.
+    if row.source == "wheels":
+        libraries, requirements = python.prefix, requirements + toolkit
+    else:
+        libraries = pinned.prefix if row.on_pin else _conda_toolkit(workspace, row, toolkit)
+    path = search_path(venv / "bin", python.activation["PATH"], pinned.activation["PATH"])
+    environment = Environment(row.label, venv, {**pinned.activation, "PATH": path, "CONDA_PREFIX": str(libraries)})
+    files.remove_tree(venv)
+    work.mkdir(parents=True, exist_ok=True)
+    create = [str(python.python), "-m", "venv", "--system-site-packages", "--without-pip", str(venv)]
+    fill = [str(environment.python), "-m", "pip", "install", "--quiet", "--no-compile", "--", *requirements]
+    with console.step(f"Installing the wheels for {row.label}"):
+        for command in (create, fill):
+            if (done := process.capture(command, cwd=work, env=environment.variables())).status != 0:
+                offline = "Retrying" in done.stderr
+                raise (UnavailableError if offline else FailedError)(
+                    f"the wheels do not install:\n{done.stderr.strip()}",
+                    "Check the network." if offline else "Correct their dependencies, or the matrix's [install].",
+                )
+    return _Installed(workspace.repository, row.line, environment, False, work, compilers=pinned.prefix)
+
+
+def _conda_toolkit(workspace: Workspace, row: Row, specs: Sequence[str]) -> Path:
+    """A toolkit that is not a line's has no pins: it is solved when the row runs, as a user's would be."""
+    home = directory(workspace, row) / "toolkit"
+    channels = json.dumps(list(pixi.channels(workspace.repository.root).values()))
+    dependencies = "".join(
+        f'{name} = "{version.strip() or "*"}"\n' for name, _, version in (s.partition(" ") for s in specs)
+    )
+    manifest = f'[workspace]\nchannels = {channels}\nplatforms = ["{row.platform}"]\n[dependencies]\n{dependencies}'
+    files.write_text(home / pixi.MANIFEST, manifest)
+    with console.step(f"Installing CUDA {row.toolkit}"):
+        pixi.run(home, "install")
+    return home / ".pixi" / "envs" / "default"
+
+
+def _require_ours(installed: _Installed, wheels: Sequence[Path]) -> None:
+    """NVIDIA's packages have the same names as ours, and a row that ran on one of them would prove nothing."""
+    origins = [files.read_stamp(path).get("url", "") for path in installed.site.glob("*.dist-info/direct_url.json")]
+    for wheel in wheels:
+        if not any(unquote(origin).endswith(f"/{wheel.name}") for origin in origins):
+            raise FailedError(f"pip did not install {wheel.name}.", "Remove the other copy from the Python it uses.")
