@@ -1,0 +1,113 @@
+name: Nightly
+on:
+  schedule:
+    - cron: "17 3 * * *"
+  workflow_dispatch:
+    inputs:
+      cuda:
+        description: A CUDA major, or all
+        default: all
+      commit:
+        description: Test the wheels of this commit's push run, with its tests and today's cudev
+permissions:
+  contents: read
+
+# cudev always comes from this checkout. Given a commit, it works on a second one, at that commit.
+env:
+  SOURCE: ${{ inputs.commit && 'older' || '.' }}
+  COMMIT: ${{ inputs.commit }}
+
+jobs:
+  plan:
+    runs-on: ubuntu-24.04
+    outputs:
+      jobs: ${{ steps.matrix.outputs.jobs }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+      - if: inputs.commit
+        run: git worktree add --detach -- "$SOURCE" "$COMMIT"
+      - run: pixi run cudev -C "$SOURCE" plan --event schedule --json > plan.json
+      - id: matrix
+        run: pixi run cudev -C "$SOURCE" matrix --plan plan.json --nightly --cuda "$CUDA"
+        env: { CUDA: "${{ inputs.cuda || 'all' }}" }
+
+  wheels:
+    name: ${{ matrix.name }}
+    needs: plan
+    if: ${{ !inputs.commit }}
+    strategy:
+      fail-fast: false
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).wheels }}" }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+        with: { cache: "${{ matrix.artifact }}" }
+      - run: pixi run cudev artifacts make "$TARGETS" --platform "$PLATFORM"
+        env: { TARGETS: "${{ matrix.targets }}", PLATFORM: "${{ matrix.platform }}" }
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: ${{ matrix.artifact }}
+          path: build/artifacts/${{ matrix.artifact }}
+          if-no-files-found: error
+          overwrite: true
+
+  tests:
+    name: ${{ matrix.name }}
+    needs: [plan, wheels]
+    if: ${{ !cancelled() && !failure() }}
+    strategy:
+      fail-fast: false
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).tests }}" }
+    runs-on: ${{ matrix.runner }}
+    permissions: { contents: read, actions: read }
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+        with: { cache: "row-${{ matrix.cuda }}-${{ matrix.python }}" }
+      - if: inputs.commit
+        run: git worktree add --detach -- "$SOURCE" "$COMMIT"
+      - run: pixi run cudev -C "$SOURCE" row "$ROW" --targets "$TARGETS"
+        env:
+          CUDEV_COMMIT: ${{ inputs.commit && 'HEAD' || '' }}
+          ROW: ${{ matrix.row }}
+          TARGETS: ${{ matrix.targets }}
+          CUDEV_STORE: github
+          GH_TOKEN: ${{ github.token }}
+
+  instrumented:
+    name: ${{ matrix.mode }} / CUDA ${{ matrix.cuda }}
+    needs: plan
+    if: ${{ !inputs.commit }}
+    strategy:
+      fail-fast: false
+      matrix:
+        cuda: ${{ fromJSON(needs.plan.outputs.jobs).lines.*.cuda }}
+        mode: [coverage, sanitize]
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+        with: { cache: "${{ matrix.mode }}-${{ matrix.cuda }}" }
+      - if: matrix.mode == 'coverage'
+        run: pixi run cudev test --cuda "$CUDA" --coverage
+        env: { CUDA: "${{ matrix.cuda }}" }
+      - if: matrix.mode == 'sanitize'
+        run: pixi run cudev test --cuda "$CUDA" --sanitize
+        env: { CUDA: "${{ matrix.cuda }}" }
+
+  pins:
+    name: freshness of the pins
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+      - run: pixi run cudev lock --update
+      - name: Fail if a pin could move
+        run: git diff --exit-code --stat ci/pins.lock
