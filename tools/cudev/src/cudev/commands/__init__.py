@@ -22,6 +22,7 @@ COMMANDS = (
     "gate",
     "dist",
     "abi",
+    "release",
     "lock",
     "clean",
     "backport",

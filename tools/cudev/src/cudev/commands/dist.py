@@ -23,11 +23,10 @@ def dist(
     formats: Annotated[
         list[Format] | None, typer.Option("--format", help="Repeat it for several. Default: wheel and sdist.")
     ] = None,
-    tag: Annotated[str | None, typer.Option(metavar="TAG", help="Build this release, which is checked out.")] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: dist/ in the repository.")] = None,
-    prebuilt: Annotated[
-        list[Path] | None, typer.Option(metavar="DIR", help="Take the wheels of dependencies from here.")
+    tag: Annotated[
+        str | None, typer.Option("--tag", metavar="TAG", help="Build this release, which is checked out.")
     ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: dist/ in the repository.")] = None,
     as_json: Json = False,
 ) -> None:
     """Build wheels, sdists or conda packages, with a manifest. Nothing is uploaded."""
@@ -37,9 +36,7 @@ def dist(
     pythons = selection.select_pythons(repo.registry, python)
     out = (out or repo.root / "dist").absolute()
     formats = formats or [Format.WHEEL, Format.SDIST]
-    paths = build_distributions(
-        open_workspace(repo), targets, pythons, out, formats, sources=sources, prebuilt=prebuilt or ()
-    )
+    paths = build_distributions(open_workspace(repo), targets, pythons, out, formats, sources=sources)
     if as_json:
         console.print_json({"files": [str(path) for path in paths], "manifest": str(out / delivery.MANIFEST)})
     else:

@@ -34,6 +34,10 @@ def python_environment(workspace: Workspace, python: str) -> Environment:
     return workspace.environment(f"wheel-py{python.replace('.', '')}")
 
 
+def log_path(workspace: Workspace, name: str) -> Path:
+    return workspace.repository.build_dir / "dist-logs" / f"{name}.log"
+
+
 def run_logged(what: str, command: process.Command, cwd: Path, env: Mapping[str, str], log: Path) -> None:
     if process.logged(command, cwd=cwd, env=env, log=log, on_line=lambda line: None) != 0:
         raise diagnostics.build_error(what, log)
@@ -52,8 +56,8 @@ class Backend:
         with self._pure(target, tree, "--wheel") as built:
             return Wheel.read(built)
 
-    def compiled_wheel(self, target: Target, tree: Tree, dependencies: Tree) -> Wheel:
-        """Build with `dependencies` importable. CMake's directory is kept, so only what changed is compiled."""
+    def compiled_wheel(self, target: Target, tree: Tree) -> Wheel:
+        """CMake's directory is kept, so only what changed is compiled."""
         repository, line = self.workspace.repository, target.lines[0]
         toolkit = Configuration.prepare(self.workspace, line).environment
         python = python_environment(self.workspace, self.python)
@@ -63,12 +67,10 @@ class Backend:
         work = configuration / target.package.name
         with files.locked(lock_path(repository, configuration), f"another wheel for CUDA {line.major}"):
             mirror(tree, work / "source")
-            mirror(dependencies, work / "dependencies")
             env = {
                 **self.compiler_variables(line),
-                "CFLAGS": f"{_COMPILER_FLAGS} -ffile-prefix-map={work}=. -ffile-prefix-map={repository.root}=.",
+                "CFLAGS": f"{_COMPILER_FLAGS} -ffile-prefix-map={repository.root}=. -ffile-prefix-map={work}=.",
                 "LDFLAGS": _LINKER_FLAGS,
-                "PYTHONPATH": str(work / "dependencies"),
                 "SKBUILD_BUILD_DIR": str(work / "cmake"),
             }
             with recovery.guarded(work / "cmake"):
@@ -105,7 +107,8 @@ class Backend:
         files.remove_tree(work / "out")
         # The pins stand in for the declared requirements, some of which have other names in conda.
         command = ["python", "-m", "build", kind, "--no-isolation", "--skip-dependency-check", "--outdir=out", "source"]
-        run_logged(f"building {target.name} for Python {self.python}", command, work, env, self._log(target.name, kind))
+        log = log_path(self.workspace, f"{target.name}-py{self.python}-{kind.lstrip('-')}")
+        run_logged(f"building {target.name} for Python {self.python}", command, work, env, log)
         return next((work / "out").iterdir())
 
     def _audit(self, built: Path, work: Path) -> Wheel:
@@ -121,6 +124,3 @@ class Backend:
                 "Load the library at run time instead.",
             )
         return wheel
-
-    def _log(self, name: str, kind: str) -> Path:
-        return self.workspace.repository.build_dir / "dist-logs" / f"{name}-py{self.python}-{kind.lstrip('-')}.log"

@@ -11,9 +11,14 @@ _PER_MAJOR = re.compile(r"(?:^|/)cu(\d+)/")
 _SHOWN = 10
 
 
+def major_of(name: str) -> int | None:
+    """The major that a file of a wheel belongs to, if only one uses it."""
+    return int(found[1]) if (found := _PER_MAJOR.search(name)) else None
+
+
 def majors(wheel: Wheel) -> set[int]:
     """The majors whose halves it holds."""
-    return {int(found[1]) for name in wheel.files if (found := _PER_MAJOR.search(name))}
+    return {major for name in wheel.files if (major := major_of(name))}
 
 
 def merge(halves: Mapping[int, Wheel]) -> Wheel:
@@ -41,5 +46,5 @@ def _differences(one: Wheel, other: Wheel) -> list[str]:
     # These show in the metadata's files too, which would only repeat them.
     if found := [f"{label}: {mine} and {theirs}" for label, (mine, theirs) in labels.items() if mine != theirs]:
         return found
-    shared = {name for name in (*one.files, *other.files) if not _PER_MAJOR.search(name)} - {f"{one.info}/RECORD"}
+    shared = {name for name in (*one.files, *other.files) if not major_of(name)} - {f"{one.info}/RECORD"}
     return [f"the shared file {name}" for name in sorted(shared) if one.files.get(name) != other.files.get(name)]

@@ -38,14 +38,21 @@ class Sources:
     def modified(self) -> bool:
         return self._is_clone and versioning.has_changes(self.repository.root)
 
+    def requirements(self, target: Target) -> list[Target]:
+        """Our other targets that must be installed with this one. A metapackage requires only those that it pins."""
+        registry = self.repository.registry
+        packages = registry.with_dependencies(target.package.depends)
+        needed = [each for each in registry.targets if each.package in packages and set(target.lines) & set(each.lines)]
+        return [each for each in needed if each.tag == target.tag or not target.package.metapackage]
+
     def tree(self, target: Target) -> dict[str, bytes]:
         """The package's directories in the repository's layout, under a pyproject.toml with everything settled."""
         root, version = self.repository.root, self.version(target)
-        home = target.lines[0].expand(target.package.root)
+        home = home_of(target)
         if not (root / home / "pyproject.toml").is_file():
             raise UsageError(f"{home} has no pyproject.toml.", f"Restore it, or correct {target.package.name}'s root.")
         released = ".dev" not in version
-        tree = {name: (root / name).read_bytes() for name in self._names(target, home, untracked=not released)}
+        tree = {name: (root / name).read_bytes() for name in self._names(target, untracked=not released)}
         tree.pop(f"{home}/pyproject.toml", None)
         tree["pyproject.toml"] = _toml(self._pyproject(target, home, version)).encode()
         if tree.pop(f"{home}/README.md", None) is not None:
@@ -58,19 +65,27 @@ class Sources:
     def _is_clone(self) -> bool:
         return (self.repository.root / ".git").exists()
 
-    def _names(self, target: Target, home: str, *, untracked: bool) -> list[str]:
-        root, line = self.repository.root, target.lines[0]
-        wanted = [home, *map(line.expand, target.package.shared), "LICENSE"]
+    def _names(self, target: Target, *, untracked: bool) -> list[str]:
+        root = self.repository.root
+        parts = [target]
+        if not target.package.metapackage:
+            # A package is compiled against declarations that are generated from its requirements' sources.
+            halves = [each for each in self.repository.registry.targets if each.package == target.package]
+            parts += [each for half in halves if half.tag == target.tag for each in self.requirements(half)]
+        wanted, unwanted = ["LICENSE"], []
+        for part in parts:
+            directories = [home_of(part), *map(part.lines[0].expand, part.package.shared)]
+            wanted += directories
+            # Tests need the repository, and a change to them or to the notes must not change a distribution.
+            unwanted += [part.lines[0].expand(f"{name}/") for name in part.package.tests]
+            unwanted += [f"{directory}/{name}/" for directory in directories for name in ("tests", NOTES)]
         if self._is_clone:
             others = ["--others", "--exclude-standard"] if untracked else []
             names = git.run(root, "ls-files", "-z", "--cached", *others, "--", *wanted).stdout.split("\0")
         else:
             paths = [path for name in wanted for path in (root / name, *(root / name).rglob("*"))]
             names = [path.relative_to(root).as_posix() for path in paths if "__pycache__" not in path.parts]
-        # Tests need the repository, and a change to them or to the notes must not change a distribution.
-        unwanted = [*map(line.expand, target.package.tests), *(f"{name}/tests" for name in wanted), f"{home}/{NOTES}"]
-        prefixes = tuple(f"{name}/" for name in unwanted)
-        return [name for name in names if (root / name).is_file() and not name.startswith(prefixes)]
+        return [name for name in names if (root / name).is_file() and not name.startswith(tuple(unwanted))]
 
     def _pyproject(self, target: Target, home: str, version: str) -> dict[str, Any]:
         document = dict(Table.load(self.repository.root / home / "pyproject.toml", f"{home}/pyproject.toml").values)
@@ -80,12 +95,16 @@ class Sources:
             project["dynamic"] = dynamic
         tool.pop("dynamic-metadata", None)
         if target.package.metapackage:
-            siblings = [other for other in self.repository.registry.targets if other.tag == target.tag]
+            siblings = self.requirements(target)
             for requirements in (project.get("dependencies", []), *project.get("optional-dependencies", {}).values()):
                 requirements[:] = [_pinned(text, siblings, version) for text in requirements]
         else:
             tool.setdefault("scikit-build", {}).setdefault("cmake", {})["source-dir"] = home
         return document
+
+
+def home_of(target: Target) -> str:
+    return target.lines[0].expand(target.package.root)
 
 
 def pin(version: str) -> str:

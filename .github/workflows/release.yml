@@ -1,0 +1,63 @@
+name: Release
+
+on:
+  push:
+    tags: ["v*", "cuda-core-v*"]
+  workflow_dispatch:
+    inputs:
+      tag:
+        description: The tag. For a dry run it need not exist, and the chosen branch stands in for it.
+        required: true
+      dry-run:
+        description: Build and check everything, but make no draft.
+        type: boolean
+        default: true
+
+permissions: {}
+
+concurrency:
+  group: release-${{ inputs.tag || github.ref_name }}
+
+env:
+  TAG: ${{ inputs.tag || github.ref_name }}
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: pixi run cudev release rehearse --conda --out dist -- "$TAG"
+      - uses: actions/upload-artifact@v4
+        with:
+          name: release
+          path: dist
+          if-no-files-found: error
+
+  draft:
+    needs: build
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      contents: write # Creates the draft.
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - uses: actions/download-artifact@v5
+        with:
+          name: release
+          path: dist
+      - run: pixi run cudev release check --dist dist -- "$TAG"
+      - if: ${{ !inputs.dry-run }}
+        run: pixi run cudev release draft --dist dist -- "$TAG"
+        env:
+          GH_TOKEN: ${{ github.token }}

@@ -1,0 +1,55 @@
+# Built by `cudev dist --format conda`. It sets the CUDEV_ variables, and gives each requirement that has no version
+# here the one that is pinned for the line.
+context:
+  version: ${{ env.get("CUDEV_VERSION") }}
+  major: ${{ env.get("CUDEV_CUDA_MAJOR") }}
+
+package:
+  name: cuda-bindings
+  version: ${{ version }}
+
+source:
+  path: ${{ env.get("CUDEV_SOURCE") }}
+
+build:
+  string: ${{ env.get("CUDEV_PYTHON_TAG") }}cuda${{ major }}_0
+  script: CUDA_PATH=$PREFIX $PYTHON -m pip install . --no-deps --no-build-isolation
+
+requirements:
+  build: [c-compiler, gcc, sysroot_linux-64, cmake, ninja]
+  host:
+    - python
+    - pip
+    - cython
+    - scikit-build-core
+    - python-clang
+    - cuda-version
+    - cuda-cudart-dev
+    - cuda-crt-dev_linux-64
+    - cuda-profiler-api
+    - cuda-nvrtc-dev
+    - cuda-nvvm-impl
+    - cuda-nvml-dev
+    - libnvjitlink-dev
+    - libnvfatbin-dev
+    - libcufile-dev
+  run:
+    - python
+    - cuda-pathfinder >=1.4,<2
+    - cuda-version ${{ major }}.*
+    - cuda-cudart
+    - cuda-nvrtc
+    - cuda-nvvm-impl
+    - libnvjitlink
+    - libnvfatbin
+    - libcufile
+
+tests:
+  - script: python check_install.py ${{ major }} cuda-bindings==${{ version }}
+    files:
+      source: [check_install.py]
+
+about:
+  summary: Python bindings for CUDA ${{ major }}, generated from the toolkit's headers
+  license: Apache-2.0
+  license_file: LICENSE

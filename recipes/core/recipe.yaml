@@ -1,0 +1,48 @@
+# Built by `cudev dist --format conda`, once for each major: a conda package holds one half.
+context:
+  version: ${{ env.get("CUDEV_VERSION") }}
+  major: ${{ env.get("CUDEV_CUDA_MAJOR") }}
+
+package:
+  name: cuda-core
+  version: ${{ version }}
+
+source:
+  path: ${{ env.get("CUDEV_SOURCE") }}
+
+build:
+  string: ${{ env.get("CUDEV_PYTHON_TAG") }}cuda${{ major }}_0
+  script: CUDA_PATH=$PREFIX $PYTHON -m pip install . --no-deps --no-build-isolation
+
+requirements:
+  build: [c-compiler, gcc, sysroot_linux-64, cmake, ninja]
+  host:
+    - python
+    - pip
+    - cython
+    - scikit-build-core
+    - python-clang
+    - cuda-version
+    - cuda-cudart-dev
+    - cuda-crt-dev_linux-64
+    - cuda-profiler-api
+    - cuda-nvrtc-dev
+    - cuda-nvvm-impl
+    - cuda-nvml-dev
+    - libnvjitlink-dev
+    - libnvfatbin-dev
+    - libcufile-dev
+  run:
+    - python
+    - numpy
+    - cuda-bindings ${{ env.get("CUDEV_REQUIRES_BINDINGS") }}
+
+tests:
+  - script: python check_install.py ${{ major }} cuda-core==${{ version }} cuda-bindings
+    files:
+      source: [check_install.py]
+
+about:
+  summary: Pythonic access to CUDA ${{ major }}
+  license: Apache-2.0
+  license_file: LICENSE

@@ -1,0 +1,31 @@
+"""Releases of the real packages, from a clone of HEAD in which the tests may commit notes and make tags."""
+
+from pathlib import Path
+
+import pytest
+from releasable import Checkout
+
+from cudev.base.repository import Repository
+from cudev.release.candidate import Candidate
+
+
+@pytest.fixture(scope="module")
+def clone(tmp_path_factory):
+    real = Checkout(Repository.find(Path(__file__).parent).root)
+    if not (real.root / ".git").exists() or real.git("rev-parse", "--is-shallow-repository").strip() == "true":
+        pytest.skip("a release needs a clone with its history")
+    clone = Checkout(tmp_path_factory.mktemp("release") / "clone")
+    real.git("clone", "--quiet", "--no-tags", ".", clone.root)
+    return clone
+
+
+@pytest.fixture
+def rehearse(clone, tmp_path):
+    def rehearse(tag, python):
+        clone.write(Candidate.find(clone.repository, tag).notes_path, "A rehearsal.\n")
+        clone.commit()
+        clone.cudev("release", "rehearse", tag, "--python", python, "--out", tmp_path / "out")
+        assert tag not in clone.git("tag").split()
+        return tmp_path / "out"
+
+    return rehearse

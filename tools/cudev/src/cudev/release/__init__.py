@@ -1,0 +1,1 @@
+"""Checking, rehearsing and drafting a release."""

@@ -1,0 +1,61 @@
+"""A tag and the source that it names, or will name. Everything is read from git, and nothing from the working tree."""
+
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from cudev.base import files, git, tags
+from cudev.base.errors import UnavailableError, UsageError
+from cudev.base.registry import REGISTRY_PATH, Registry
+from cudev.base.registry_file import load_registry
+from cudev.base.repository import Repository
+from cudev.distribution.sources import NOTES, home_of
+
+
+@dataclass(frozen=True)
+class Candidate:
+    repository: Repository
+    name: str
+    commit: str
+    tagged: bool
+    registry: Registry
+
+    @classmethod
+    def find(cls, repository: Repository, name: str) -> "Candidate":
+        root = repository.root
+        head = git.run(root, "rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
+        if not head or not (root / ".git").exists():
+            raise UsageError(f"{root} is not a git clone with a commit.", "A release is made from a `git clone`.")
+        if git.run(root, "rev-parse", "--is-shallow-repository").stdout.strip() == "true":
+            raise UnavailableError(
+                "this clone is shallow, so it lacks the earlier releases.", "Run `git fetch --unshallow --tags`."
+            )
+        tagged = name in git.run(root, "tag", "--list").stdout.split()
+        commit = git.run(root, "rev-parse", f"refs/tags/{name}^{{commit}}").stdout.strip() if tagged else head
+        text = _read(root, commit, REGISTRY_PATH)
+        if text is None:
+            raise UsageError(f"{name if tagged else 'HEAD'} has no {REGISTRY_PATH}.", "Release a commit that has one.")
+        with tempfile.TemporaryDirectory(prefix="cudev-") as directory:
+            files.write_text(Path(directory, REGISTRY_PATH), text)
+            return cls(repository, name, commit, tagged, load_registry(Path(directory)))
+
+    @property
+    def tag(self) -> tags.Tag:
+        return tags.parse_tag(self.registry, self.name)
+
+    @property
+    def where(self) -> str:
+        return f"the tag {self.name}" if self.tagged else "HEAD"
+
+    @property
+    def notes_path(self) -> str:
+        owner = min(self.tag.targets, key=lambda target: target.package.metapackage)
+        return f"{home_of(owner)}/{NOTES}/{self.tag.version}.md"
+
+    def read(self, path: str) -> str | None:
+        return _read(self.repository.root, self.commit, path)
+
+
+def _read(root: Path, commit: str, path: str) -> str | None:
+    result = git.run(root, "cat-file", "blob", f"{commit}:{path}")
+    return result.stdout.removeprefix("\ufeff") if result.status == 0 else None

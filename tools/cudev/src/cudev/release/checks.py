@@ -1,0 +1,88 @@
+"""Whether a tag may be released. Each check yields its problems, so that all are reported at once."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from cudev.abi import history
+from cudev.base import git, tags
+from cudev.base.errors import FailedError, UsageError
+from cudev.base.versioning import RELEASE, sort_key
+from cudev.distribution.selection import select_pythons
+from cudev.release import contents
+from cudev.release.candidate import Candidate
+
+_SYMBOLS_SHOWN = 5
+
+
+class NotReleasableError(FailedError):
+    def __init__(self, name: str, problems: Sequence[str]) -> None:
+        listed = "".join(f"\n  - {problem}" for problem in problems)
+        super().__init__(f"{name} cannot be released:{listed}", "Correct these, then check again.")
+        self.problems = problems
+
+    def fields(self) -> dict[str, object]:
+        return {**super().fields(), "problems": self.problems}
+
+
+def require_releasable(candidate: Candidate, dist: Path | None = None, pythons: Sequence[str] | None = None) -> None:
+    if dist is not None and not dist.is_dir():
+        raise UsageError(f"{dist} is not a directory.", "Give --dist the directory that `cudev dist` wrote.")
+    expected = select_pythons(candidate.registry, pythons)
+    try:
+        tags.parse_tag(candidate.registry, candidate.name)
+    except UsageError as error:
+        raise NotReleasableError(candidate.name, [f"{error.cause} {error.remedy}"]) from error
+    problems = [*_notes(candidate), *_abi(candidate), *(contents.problems(candidate, dist, expected) if dist else ())]
+    if problems:
+        raise NotReleasableError(candidate.name, problems)
+
+
+def baseline(candidate: Candidate) -> tuple[str, str] | None:
+    """The tag and version of the last final release in this one's history. A prerelease promises nothing."""
+    tag = candidate.tag
+    prefix = tags.prefix(tag.targets[0])
+    names = git.run(candidate.repository.root, "tag", "--merged", candidate.commit, "--list", tag.targets[0].tag)
+    earlier = [
+        version
+        for version in (name.removeprefix(prefix) for name in names.stdout.split())
+        if (parts := RELEASE.fullmatch(version)) and sort_key(version) < sort_key(tag.version)
+        # A post-release answers to the release that it repeats, whichever kind that is.
+        if not parts[4] or version == tag.version.partition(".post")[0]
+    ]
+    version = max(earlier, key=sort_key, default=None)
+    return (prefix + version, version) if version else None
+
+
+def _notes(candidate: Candidate) -> Iterator[str]:
+    text = candidate.read(candidate.notes_path)
+    if not candidate.tag.post and not (text or "").strip():
+        state = "is missing from" if text is None else "is empty in"
+        yield f"{candidate.notes_path} {state} {candidate.where}. Write the release notes and commit them."
+
+
+def _abi(candidate: Candidate) -> Iterator[str]:
+    tag, previous = candidate.tag, baseline(candidate)
+    if previous is None:
+        return
+    name, version = previous
+    old = sort_key(version)
+    # A line's major and minor are its toolkit's, so its patch releases must be free to add.
+    may_add = tag.release[:2] > old[:2] or (tag.line is not None and tag.release > old[:3])
+    for target in tag.targets:
+        for line in target.lines:
+            changes = history.changes_between(
+                candidate.repository, target.package, line, f"refs/tags/{name}", candidate.commit
+            )
+            if changes is None or tag.release[0] > old[0]:
+                continue
+            if changes.bump == "major":
+                findings, verb = changes.breaking, "breaks"
+                remedy = "Undo that, or accept it in ci/abi-breaks.toml" + ("" if tag.line else ", or raise the major")
+            elif changes.bump == "minor" and not may_add:
+                findings, verb = [*(finding for finding, _ in changes.accepted), *changes.compatible], "extends"
+                remedy = f"That calls for a new {'patch' if tag.line else 'minor'} version"
+            else:
+                continue
+            shown = ", ".join(finding.symbol for finding in findings[:_SYMBOLS_SHOWN])
+            more = f" and {len(findings) - _SYMBOLS_SHOWN} more" if len(findings) > _SYMBOLS_SHOWN else ""
+            yield f"{target.name} {verb} the ABI of {name}: {shown}{more}. {remedy}."

@@ -1,0 +1,169 @@
+"""Whether a directory holds exactly the files of a release, judged by their contents as well as their names."""
+
+import re
+import tarfile
+import tomllib
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from email.message import Message
+from pathlib import Path
+
+from cudev.base import files
+from cudev.base.errors import FailedError
+from cudev.base.registry import Target
+from cudev.base.wheels import Wheel, headers, stem
+from cudev.distribution import conda, merging
+from cudev.distribution.delivery import MANIFEST, MANIFEST_VERSION, sha256
+from cudev.distribution.packager import by_distribution
+from cudev.distribution.sources import home_of, pin
+from cudev.release.candidate import Candidate
+
+_NAMES = {
+    "wheel": re.compile(r"(?P<name>[^-]+)-(?P<version>[^-]+)(?:-\d[^-]*)?-[^-]+-(?P<variant>[^-]+)-[^-]+\.whl"),
+    "sdist": re.compile(r"(?P<name>.+)-(?P<version>[^-]+)\.tar\.gz(?P<variant>)"),
+    "conda": re.compile(r"(?P<name>.+)-(?P<version>[^-]+)-(?P<variant>(?:py\d+t?_)?cuda\d+)_[^-]+\.conda"),
+}
+
+type Slot = tuple[str, str, str]
+"""A place for exactly one file: its format, its distribution's stem, and which Python or major it is for."""
+
+
+def release_files(dist: Path) -> list[Path]:
+    """Everything but the manifest and the channel's indexes."""
+    paths = sorted(path for path in dist.rglob("*") if path.is_file() and path != dist / MANIFEST)
+    return [path for path in paths if not path.relative_to(dist).match(f"{conda.CHANNEL}/*/{conda.INDEX}")]
+
+
+def problems(candidate: Candidate, dist: Path, pythons: Sequence[str]) -> Iterator[str]:
+    projects = {stem(halves[0].package.distribution): halves for halves in by_distribution(candidate.tag.targets)}
+    expected = dict(_slots(projects, pythons, with_conda=(dist / conda.CHANNEL).is_dir()))
+    filled: dict[Slot, list[str]] = defaultdict(list)
+    for path in release_files(dist):
+        label = path.relative_to(dist).as_posix()
+        kind, parts = next(((k, m) for k, pattern in _NAMES.items() if (m := pattern.fullmatch(path.name))), ("", None))
+        if parts is None:
+            yield f"{label}: this is not a wheel, an sdist or a conda package."
+        elif (name := stem(parts["name"])) not in projects:
+            yield f"{label}: {parts['name']} is a foreign package, which {candidate.name} does not release."
+        elif parts["version"] != candidate.tag.version:
+            yield f"{label}: {_wrong_version(parts['version'], candidate)}."
+        elif (slot := (kind, name, parts["variant"])) not in expected:
+            yield f"{label}: '{parts['variant']}' is not among the Pythons and lines of this release."
+        else:
+            filled[slot].append(label)
+            yield from (f"{label}: {problem}." for problem in _inside(kind, path, projects[name], candidate))
+    for slot, description in expected.items():
+        if not filled[slot]:
+            yield f"{description} is missing."
+        elif len(filled[slot]) > 1:
+            yield f"{description} has a duplicate: {', '.join(filled[slot])}."
+    yield from _manifest(candidate, dist)
+
+
+def _slots(
+    projects: dict[str, list[Target]], pythons: Sequence[str], *, with_conda: bool
+) -> Iterator[tuple[Slot, str]]:
+    for name, halves in projects.items():
+        package = halves[0].package
+        yield ("sdist", name, ""), f"the sdist of {package.distribution}"
+        for python in [""] if package.metapackage else pythons:
+            subject = package.distribution + (f" for Python {python}" if python else "")
+            yield ("wheel", name, f"cp{python.replace('.', '')}" if python else "none"), f"the wheel of {subject}"
+            for major in [half.lines[0].major for half in halves] if with_conda else ():
+                variant = f"{conda.python_tag(python) if python else ''}cuda{major}"
+                yield ("conda", name, variant), f"the conda package of {subject} and CUDA {major}"
+
+
+def _wrong_version(version: str, candidate: Candidate) -> str:
+    tag = candidate.tag
+    if "+" in version or ".dev" in version:
+        return f"{version} is a {'local' if '+' in version else 'development'} version, and not {tag.version}"
+    if tag.line and not version.startswith(f"{tag.line.major}."):
+        return f"{version} belongs to another line than {tag.name}"
+    return f"its version is {version}, and not {tag.version}"
+
+
+def _inside(kind: str, path: Path, halves: Sequence[Target], candidate: Candidate) -> Iterator[str]:
+    """A conda package is held to the manifest's hash alone: its recipe's tests have looked inside it."""
+    try:
+        if kind == "wheel":
+            yield from _wheel(Wheel.read(path), halves, candidate)
+        elif kind == "sdist":
+            yield from _sdist(path, halves[0], candidate)
+    except FailedError as error:
+        yield error.cause.removeprefix(f"{path.name}: ").rstrip(".")
+    except (tarfile.TarError, zlib.error, EOFError, OSError) as error:
+        yield f"this is not a readable archive ({str(error).splitlines()[0]})"
+
+
+def _wheel(wheel: Wheel, halves: Sequence[Target], candidate: Candidate) -> Iterator[str]:
+    package = halves[0].package
+    yield from wheel.problems()
+    if wheel.metadata:
+        yield from _metadata(wheel.metadata, halves[0], candidate)
+    if package.metapackage:
+        return
+    if not all(platform.startswith("manylinux") for platform in wheel.platform.split(".")):
+        yield f"its platform {wheel.platform} is not a manylinux tag"
+    suffix = f".cpython-{wheel.abi.removeprefix('cp')}-"
+    if foreign := [name for name in wheel.files if ".cpython-" in name and suffix not in name]:
+        yield f"{foreign[0]} was compiled for another Python"
+    if len(halves) > 1 and (majors := {half.lines[0].major for half in halves}) != merging.majors(wheel):
+        yield f"it holds the halves for CUDA {sorted(merging.majors(wheel))}, and not {sorted(majors)}"
+    for name, data in wheel.files.items():
+        if name.endswith("/_version.py") and f'"{wheel.version}"'.encode() not in data:
+            yield f"{name} reports another version: {data.decode(errors='replace').strip()}"
+    for module in package.imports:
+        if not any(name.startswith(tuple(module.replace(".", "/") + end for end in "./")) for name in wheel.files):
+            yield f"it lacks the module {module}"
+
+
+def _sdist(path: Path, target: Target, candidate: Candidate) -> Iterator[str]:
+    with tarfile.open(path, "r:gz") as archive:
+        members = {member.name.partition("/")[2]: member for member in archive if member.isfile()}
+        info = archive.extractfile(members["PKG-INFO"]) if "PKG-INFO" in members else None
+        metadata = headers(info.read() if info else b"")
+    claimed = (stem(metadata.get("Name", "")), metadata.get("Version"))
+    if claimed != (stem(target.package.distribution), candidate.tag.version):
+        yield f"its PKG-INFO is that of {claimed[0]} {claimed[1]}" if info else "it lacks PKG-INFO"
+    else:
+        yield from _metadata(metadata, target, candidate)
+    sources = (
+        [] if target.package.metapackage else [home_of(target), *map(target.lines[0].expand, target.package.shared)]
+    )
+    for needed in ("pyproject.toml", *sources):
+        if not any(name == needed or name.startswith(f"{needed}/") for name in members):
+            yield f"it lacks {needed}"
+
+
+def _metadata(metadata: Message, target: Target, candidate: Candidate) -> Iterator[str]:
+    """Another line's package, or NVIDIA's, may carry the very name and version of ours. Its summary differs."""
+    try:
+        project = tomllib.loads(candidate.read(f"{home_of(target)}/pyproject.toml") or "").get("project", {})
+    except tomllib.TOMLDecodeError:
+        project = {}
+    if metadata.get("Summary") != project.get("description"):
+        yield f"it was not built from {home_of(target)}, as its summary is {metadata.get('Summary')!r}"
+    if target.package.metapackage:
+        required = [text.replace(" ", "") for text in metadata.get_all("Requires-Dist", [])]
+        for other in candidate.tag.targets:
+            if other != target and (wanted := other.package.distribution + pin(candidate.tag.version)) not in required:
+                yield f"it does not require {wanted}"
+
+
+def _manifest(candidate: Candidate, dist: Path) -> Iterator[str]:
+    manifest = files.read_stamp(dist / MANIFEST)
+    entries = manifest.get("files")
+    if manifest.get("version") != MANIFEST_VERSION or not isinstance(entries, dict):
+        yield f"{MANIFEST} is missing, damaged or of another format. `cudev dist` writes it."
+        return
+    if manifest.get("commit") != candidate.commit or manifest.get("modified"):
+        source = f"{manifest.get('commit')}{' with changes' if manifest.get('modified') else ''}"
+        yield f"{MANIFEST}: the files were built from {source}, but {candidate.where} is {candidate.commit}."
+    for path in release_files(dist):
+        entry = entries.get(label := path.relative_to(dist).as_posix())
+        if isinstance(entry, dict) and entry.get("sha256") != sha256(path):
+            yield f"{label}: its hash is not the one in {MANIFEST}."
+        elif not isinstance(entry, dict) and label.endswith((".whl", ".tar.gz", ".conda")):
+            yield f"{label}: {MANIFEST} does not list it."

@@ -1,0 +1,103 @@
+"""A whole release, made in a temporary clone."""
+
+import tempfile
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from cudev.base import console, files, git
+from cudev.base.errors import FailedError, UsageError
+from cudev.base.repository import Repository
+from cudev.base.versioning import has_changes
+from cudev.base.wheels import Wheel, stem
+from cudev.distribution import delivery
+from cudev.distribution.backend import Backend, log_path
+from cudev.distribution.packager import Format, build_distributions
+from cudev.distribution.sources import Sources
+from cudev.release import checks, installing
+from cudev.release.candidate import Candidate
+from cudev.workspace import pins, pixi
+from cudev.workspace.environments import Workspace
+
+
+def rehearse(
+    workspace: Workspace, candidate: Candidate, pythons: Sequence[str], formats: Collection[Format], out: Path | None
+) -> list[str]:
+    """Returns the names of the release's files, which reach `out` only when every step has passed."""
+    checks.require_releasable(candidate)
+    if out is not None:
+        delivery.prepare(out)
+        if out.exists() and any(out.iterdir()):
+            raise UsageError(f"{out} is not empty, and a release's files stand alone.", "Empty it, or name another.")
+    if not candidate.tagged and has_changes(candidate.repository.root):
+        console.note("warning: this rehearses HEAD, without the changes in the working tree.")
+    with tempfile.TemporaryDirectory(prefix="cudev-") as name:
+        scratch = Path(name)
+        sources = Sources(_tagged_clone(candidate, scratch / "clone"), candidate.tag)
+        workspace = _workspace_for(sources.repository, workspace)
+        dist = scratch / "dist"
+        built = build_distributions(workspace, candidate.tag.targets, pythons, dist, formats, sources=sources)
+        checks.require_releasable(Candidate.find(sources.repository, candidate.name), dist, pythons)
+        _rebuild(Backend(workspace, pythons[0]), candidate, dist)
+        for python in pythons:
+            _install(Backend(workspace, python), candidate, sources, dist)
+        if out is not None:
+            delivery.deliver(dist, out, sources, candidate.tag.targets)
+        return [path.relative_to(dist).as_posix() for path in built]
+
+
+def _tagged_clone(candidate: Candidate, clone: Path) -> Repository:
+    source = candidate.repository.root
+    steps = [
+        (source, ["clone", "--quiet", "--shared", "--no-checkout", "--config=core.autocrlf=false", ".", str(clone)]),
+        (clone, ["checkout", "--quiet", "--detach", candidate.commit]),
+        (clone, ["update-ref", f"refs/tags/{candidate.name}", candidate.commit]),
+    ]
+    for directory, arguments in steps:
+        if (result := git.run(directory, *arguments)).status != 0:
+            raise FailedError(f"git {arguments[0]} failed: {result.stderr.strip()}", "Check the repository.")
+    if mirrors := files.read_text(source / ".pixi/config.toml"):
+        files.write_text(clone / ".pixi/config.toml", mirrors)
+    return Repository(clone)
+
+
+def _workspace_for(clone: Repository, own: Workspace) -> Workspace:
+    """The user's environments and compiled objects serve, unless the tagged source pins others."""
+    same = all(
+        files.read_text(clone.root / name) == files.read_text(own.repository.root / name)
+        for name in (pixi.MANIFEST, pixi.LOCK if git.is_tracked(clone.root, pixi.LOCK) else pins.PINS_PATH)
+    )
+    if same:
+        return own
+    # The log that an error names must outlive the clone.
+    kept, link = (log_path(each, "any").parent for each in (own, Workspace(clone)))
+    kept.mkdir(parents=True, exist_ok=True)
+    link.parent.mkdir()
+    link.symlink_to(kept)
+    return Workspace(clone)
+
+
+def _rebuild(backend: Backend, candidate: Candidate, dist: Path) -> None:
+    for target in candidate.tag.targets:
+        name = f"{stem(target.package.distribution)}-{candidate.tag.version}"
+        released = next(path for path in _wheels(dist, backend.python) if path.name.startswith(f"{name}-"))
+        with console.step(f"Rebuilding {target.name} from its sdist"):
+            installing.rebuild_from_sdist(backend, target.lines[0], dist / f"{name}.tar.gz", Wheel.read(released))
+
+
+def _install(backend: Backend, candidate: Candidate, sources: Sources, dist: Path) -> None:
+    released = candidate.tag.targets
+    for line in dict.fromkeys(line for target in released for line in target.lines):
+        required = {each for target in released for each in sources.requirements(target) if line in each.lines}
+        needed = []
+        if others := list(required - set(released)):
+            needed = build_distributions(
+                backend.workspace, others, [backend.python], dist.with_name("needed"), sources=sources
+            )
+        with console.step(f"Installing for CUDA {line.major} and Python {backend.python}, and compiling a kernel"):
+            installing.install_and_compile(
+                backend, line, _wheels(dist, backend.python), needed, sources.repository.root
+            )
+
+
+def _wheels(dist: Path, python: str) -> list[Path]:
+    return [*dist.glob(f"*-cp{python.replace('.', '')}-manylinux*.whl"), *dist.glob("*-none-any.whl")]
