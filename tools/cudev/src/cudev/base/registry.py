@@ -22,6 +22,11 @@ class Line:
     # The version of NVIDIA's bindings that this line is compared with.
     published: str = ""
 
+    @property
+    def series(self) -> str:
+        """The toolkit's major and minor."""
+        return self.toolkit.rpartition(".")[0]
+
     def environment(self, variant: str = "") -> str:
         """The name of this line's pixi environment. The variants are `t` and `-full`."""
         return f"cu{self.major}{variant}"

@@ -25,6 +25,8 @@ COMMANDS = (
     "release",
     "lock",
     "clean",
+    "check",
+    "line",
     "backport",
     "reconcile",
     "bench",

@@ -14,6 +14,7 @@ from pathlib import Path
 from cudev.base import console, files, git
 from cudev.base.errors import UsageError
 from cudev.base.repository import Repository
+from cudev.base.tables import Table
 from cudev.workspace import pins, pixi
 from cudev.workspace.pins import PINS_PATH
 from cudev.workspace.pixi import LOCK, MANIFEST
@@ -74,10 +75,16 @@ class Lockfile:
                 start = pins.to_lock(recorded, self._channels)
             with console.step("Solving"):
                 lock = self._solve(start)
+            declared = Table.load(self._root / MANIFEST, MANIFEST).get("environments", dict, {})
+            lock = pins.restricted(lock, ["default", *declared])
             if not self._tracked:
                 files.write_text(self._root / PINS_PATH, pins.from_lock(lock, self._channels))
             self._accept(lock)
             return pins.changes(before, pins.environments(lock, LOCK))
+
+    def paths(self) -> list[Path]:
+        """All that `record` writes."""
+        return [self._root / PINS_PATH, self._root / LOCK, self._baseline, self._stamp]
 
     def packages(self, environment: str) -> pins.Packages:
         return _parsed(self._read(LOCK))[environment]

@@ -1,7 +1,7 @@
 """The format of ci/pins.lock: pixi's lock, with a channel's name wherever pixi writes its address."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import PurePosixPath
 
 from cudev.base import files
@@ -56,6 +56,17 @@ def environments(text: str, name: str = PINS_PATH) -> dict[str, Packages]:
         }
     except (yaml.YAMLError, KeyError, TypeError, AttributeError) as error:
         raise UsageError(f"{name} is damaged.", f"Restore it from git. Or: {SOLVE_ANEW}") from error
+
+
+def restricted(lock: str, names: Collection[str]) -> str:
+    """Without the other environments and their packages, which pixi leaves in a lock that needs no solving."""
+    kept = lock
+    for name in environments(lock).keys() - set(names):
+        kept = re.sub(rf"(?m)^  {re.escape(name)}:\n(?:    .*\n)+", "", kept, count=1)
+    if kept == lock:
+        return lock
+    used = set(re.findall(r"(?m)^ +(- (?:conda|pypi): .*\n)", kept))
+    return re.sub(r"(?m)^(- (?:conda|pypi): .*\n)(?:  .*\n)*", lambda entry: entry[0] if entry[1] in used else "", kept)
 
 
 def digest(packages: Packages) -> str:

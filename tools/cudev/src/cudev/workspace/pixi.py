@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -15,6 +16,12 @@ OLDEST = (0, 69)
 # `pixi run --frozen` exports its flags, which would contradict the ones given here.
 _INHERITED_FLAGS = ("PIXI_FROZEN", "PIXI_LOCKED", "PIXI_NO_INSTALL", "PIXI_ENVIRONMENT_NAME", "PIXI_IN_SHELL")
 _NETWORK_SIGNS = ("error sending request", "failed to fetch", "failed to download", "dns error", "timed out")
+
+
+def line_of(name: str) -> int | None:
+    """The CUDA major that a task, a feature, an environment or an extra is named for."""
+    named = re.fullmatch(r"cu(\d+)t?(?:-.*)?|test-(\d+)", name)
+    return int(named[1] or named[2]) if named else None
 
 
 def executable() -> str:

@@ -1,0 +1,1 @@
+"""Finding drift between the files that must agree with the registry."""

@@ -1,0 +1,54 @@
+"""Running every comparison, and reporting all that they find at once."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from cudev.base.errors import UsageError
+from cudev.base.repository import Repository
+from cudev.ci.matrix_file import MATRIX_PATH, load_matrix
+from cudev.consistency import copies, environments, imports, overrides, packages
+from cudev.consistency.drift import Drift, differs
+
+type Comparison = Callable[[Repository], Iterable[Drift]]
+
+
+def _matrix(repository: Repository) -> Iterator[Drift]:
+    """Loading holds each row's Python and toolkit to the registry."""
+    for name, rows in load_matrix(repository).rows.items():
+        for line in repository.registry.lines:
+            if rows and not any(row.line == line and row.on_pin for row in rows):
+                found = ", ".join(sorted({row.toolkit for row in rows}))
+                yield differs(MATRIX_PATH, f"the list of toolkits under [[{name}]]", found, f"{line.toolkit} too")
+
+
+_OF_FILES: tuple[Comparison, ...] = (
+    environments.manifest,
+    environments.pinned_toolkits,
+    environments.pins_satisfy_manifest,
+    packages.pyprojects,
+    packages.floors,
+    packages.recipes,
+    packages.provenance,
+    _matrix,
+    copies.marked_blocks,
+    imports.directions,
+)
+_OF_HEADERS: tuple[Comparison, ...] = (packages.header_hashes, overrides.unused)
+
+
+def find_drift(repository: Repository, *, headers: bool = True) -> list[Drift]:
+    """The toolkits' headers are read only once the files agree on which toolkits those are."""
+    found = _run(repository, _OF_FILES)
+    return found or (_run(repository, _OF_HEADERS) if headers else [])
+
+
+def _run(repository: Repository, comparisons: Iterable[Comparison]) -> list[Drift]:
+    found: list[Drift] = []
+    for comparison in comparisons:
+        try:
+            found.extend(comparison(repository))
+        except UsageError as error:
+            named = re.search(r"[\w./-]+\.(?:toml|lock|yaml)", error.cause)
+            file = named[0] if named else "."
+            found.append(Drift(file, error.cause.removeprefix(file).lstrip(":, "), error.remedy))
+    return list(dict.fromkeys(found))

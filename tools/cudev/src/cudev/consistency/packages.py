@@ -1,0 +1,163 @@
+"""The registry against each package's pyproject.toml, recipe, floors and snapshots."""
+
+import hashlib
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import yaml
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from cudev.abi import snapshots
+from cudev.base import files
+from cudev.base.errors import UsageError
+from cudev.base.registry import REGISTRY_PATH, Line, Package
+from cudev.base.repository import Repository
+from cudev.base.tables import Table
+from cudev.consistency import environments
+from cudev.consistency.drift import MISSING, Drift, compare, differs
+from cudev.workspace.environments import Workspace
+from cudev.workspace.pixi import line_of
+
+_PRIVATE = "Private :: Do Not Upload"
+_NAMED_MAJOR = re.compile(r"(?:\bCUDA |-cu|cuda-toolkit\b[^=<>~]*[=>~]=|LINE_MAJOR )(\d+)")
+
+
+def pyprojects(repository: Repository) -> Iterator[Drift]:
+    registry = repository.registry
+    pins_file, pinned = environments.resolved(repository)
+    oldest = min((python.removesuffix("t") for python in registry.pythons), key=Version, default="")
+    for package, line, file, values in _each_pyproject(repository):
+        project = values.get("project", {})
+        yield from compare(file, "project.name", project.get("name", MISSING), package.distribution)
+        if oldest:
+            yield from compare(file, "requires-python", project.get("requires-python", MISSING), f">={oldest}")
+        if _PRIVATE not in project.get("classifiers", []):
+            yield Drift(file, f"it lacks the classifier '{_PRIVATE}', which keeps it off public indexes.")
+        if "version" in project and package.tag:
+            yield differs(file, "project.version", project["version"], f"it come from tags {line.expand(package.tag)}")
+        for provider in values.get("tool", {}).get("dynamic-metadata", []):
+            yield from compare(file, "the package that gives its version", provider.get("package"), package.name)
+        needs = [*values.get("build-system", {}).get("requires", []), *project.get("dependencies", [])]
+        for need in (_requirement(file, text) for text in needs):
+            version = pinned.get(line.environment(), {}).get(need.name.lower())
+            if version and not need.specifier.contains(version, prereleases=True):
+                yield differs(file, f"the requirement on {need.name}", need.specifier, version, pins_file)
+        if line.expand(package.root) != package.root:
+            cmake = file.replace("pyproject.toml", "CMakeLists.txt")
+            for name, text in ((file, str(project)), (cmake, files.read_text(repository.root / cmake))):
+                for named in _NAMED_MAJOR.finditer(text):
+                    yield from compare(name, f"the major in '{named[0]}'", int(named[1]), line.major)
+
+
+def floors(repository: Repository) -> Iterator[Drift]:
+    """A package for all lines has an extra for each, whose floor this checkout's own build must meet."""
+    registry = repository.registry
+    for package, line, file, values in _each_pyproject(repository):
+        extras = values.get("project", {}).get("optional-dependencies", {})
+        for name in extras:
+            if line_of(name) not in (None, *(each.major for each in registry.lines)):
+                yield differs(file, f"the major of the extra {name}", line_of(name), "no such line")
+        if package.metapackage or line.expand(package.root) != package.root:
+            continue
+        needs = [_requirement(file, text) for text in extras.get(line.environment(), [])]
+        for dependency in (registry.package(name) for name in package.depends):
+            if "{major}" in dependency.tag:
+                need = next((each for each in needs if each.name == dependency.distribution), None)
+                yield from _floor(file, f"{dependency.distribution} in the extra {line.environment()}", need, line)
+
+
+def _floor(file: str, what: str, need: Requirement | None, line: Line) -> Iterator[Drift]:
+    if need is None:
+        yield differs(file, what, MISSING, f"CUDA {line.major}")
+    elif not need.specifier.contains(line.dev_version, prereleases=True):
+        yield differs(file, what, need.specifier, f"the development version {line.dev_version}")
+    elif any(need.specifier.contains(other) for other in (f"{line.major - 1}.999", f"{line.major + 1}")):
+        yield Drift(file, f"{what} is '{need.specifier}', which allows another major than {line.major}.")
+
+
+def recipes(repository: Repository) -> Iterator[Drift]:
+    by_name = {}
+    for path in sorted(repository.root.glob("recipes/*/recipe.yaml")):
+        file = str(path.relative_to(repository.root))
+        try:
+            recipe = yaml.safe_load(files.read_text(path))
+            by_name[recipe["package"]["name"]] = file, [str(each) for each in recipe["requirements"]["run"]]
+        except (yaml.YAMLError, KeyError, TypeError) as error:
+            raise UsageError(
+                f"{file} is not a recipe: {error}", "It needs package.name and requirements.run."
+            ) from error
+    unclaimed = by_name.keys() - {package.distribution for package in repository.registry.packages}
+    for package, _, source, values in _each_pyproject(repository):
+        if package.distribution in by_name:
+            yield from _recipe(*by_name[package.distribution], source, values.get("project", {}))
+        elif unclaimed:
+            yield from (differs(by_name[name][0], "package.name", name, package.distribution) for name in unclaimed)
+        elif by_name:
+            yield differs("recipes", f"the recipe of {package.distribution}", MISSING, f"the package {package.name}")
+
+
+def _recipe(file: str, run: list[str], source: str, project: Mapping[str, Any]) -> Iterator[Drift]:
+    specs = {name: spec.replace(" ", "") for name, _, spec in (entry.partition(" ") for entry in run)}
+    wanted = {need.name: need.specifier for need in (_requirement(source, x) for x in project.get("dependencies", []))}
+    if specs.get("python"):
+        wanted["python"] = SpecifierSet(project.get("requires-python", ""))
+    for name, specifier in wanted.items():
+        spec = specs.get(name, MISSING)
+        # cudev fills in a templated one when it builds.
+        if "${{" not in spec and set(spec.split(",")) != set(str(specifier).split(",")):
+            yield differs(file, f"the run requirement on {name}", spec or "any", specifier or "any", source)
+
+
+def provenance(repository: Repository) -> Iterator[Drift]:
+    remedy = "Run `pixi run cudev abi snapshot`."
+    for line in repository.registry.lines:
+        for package in snapshots.covered(repository.registry):
+            directory = snapshots.directory(package, line)
+            if not any((repository.root / directory).glob("*.toml")):
+                yield differs(directory, "the snapshot", MISSING, f"{package.name} on CUDA {line.major}", remedy=remedy)
+        for file, recorded in _provenances(repository, line):
+            yield from compare(file, "provenance.toolkit", recorded.get("toolkit"), line.toolkit, remedy=remedy)
+
+
+def header_hashes(repository: Repository) -> Iterator[Drift]:
+    workspace = Workspace(repository)
+    for line in repository.registry.lines:
+        prefix = workspace.environment(line.environment()).prefix
+        places = [*prefix.glob("targets/*/include"), prefix / "nvvm/include", prefix / "include"]
+        for file, recorded in _provenances(repository, line):
+            for name, digest in recorded.get("headers", {}).items():
+                if header := next((place / name for place in places if (place / name).is_file()), None):
+                    actual = hashlib.sha256(header.read_bytes()).hexdigest()
+                    yield from compare(file, f"the hash of {name}", digest, actual, f"toolkit {line.toolkit}")
+
+
+def _provenances(repository: Repository, line: Line) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    for package in snapshots.covered(repository.registry):
+        for path in sorted((repository.root / snapshots.directory(package, line)).glob("*.toml")):
+            file = str(path.relative_to(repository.root))
+            # Parsing thousands of declarations would be most of a check's time.
+            if tables := re.findall(r"(?m)^\[provenance.*\n(?:(?!\[).*\n)*", files.read_text(path)):
+                try:
+                    yield file, tomllib.loads("".join(tables))["provenance"]
+                except tomllib.TOMLDecodeError as error:
+                    raise UsageError(f"{file} is damaged: {error}.", "Run `pixi run cudev abi snapshot`.") from error
+
+
+def _each_pyproject(repository: Repository) -> Iterator[tuple[Package, Line, str, Mapping[str, Any]]]:
+    for package in repository.registry.packages:
+        for line in repository.registry.lines:
+            file = f"{line.expand(package.root)}/pyproject.toml"
+            if not (repository.root / file).is_file():
+                raise UsageError(f"{file} is missing.", f"Restore it, or correct the root in {REGISTRY_PATH}.")
+            yield package, line, file, Table.load(repository.root / file, file).values
+
+
+def _requirement(file: str, text: str) -> Requirement:
+    try:
+        return Requirement(text)
+    except InvalidRequirement as error:
+        raise UsageError(f"{file}: '{text}' is not a requirement.", "Write it as pip would take it.") from error

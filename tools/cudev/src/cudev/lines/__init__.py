@@ -1,0 +1,1 @@
+"""Adding, moving and retiring a CUDA line."""

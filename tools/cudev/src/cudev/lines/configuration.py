@@ -1,0 +1,86 @@
+"""What each configuration file says about a line, and how that is added, moved and removed."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from cudev.base.registry import REGISTRY_PATH, Line
+from cudev.base.repository import Repository
+from cudev.ci.matrix_file import MATRIX_PATH
+from cudev.lines.document import Document, Selector, Statement, with_value
+from cudev.workspace.pixi import MANIFEST, line_of
+
+
+def paths(repository: Repository) -> list[Path]:
+    """The pyproject.toml of a package that serves all lines has an extra for each, with its floor."""
+    shared = [f"{package.root}/pyproject.toml" for package in repository.registry.packages if "{" not in package.root]
+    candidates = (repository.root / name for name in (REGISTRY_PATH, MANIFEST, MATRIX_PATH, *shared))
+    return [path for path in candidates if path.is_file()]
+
+
+def retarget(text: str, old: Line, new: Line) -> str:
+    """Text about `old`, made to be about `new`. Any version of the old series becomes the new series' first."""
+
+    def replacement(match: re.Match[str]) -> str:
+        if match["ceiling"]:
+            return f"<{new.major + 1}"
+        if match[0] == str(old.major):
+            return str(new.major)
+        if match[0] == old.toolkit and not match.string[: match.start()].rstrip().endswith(">="):
+            return new.toolkit
+        if old.series == new.series or not match["minor"]:
+            return match[0]
+        return f"{new.series}.0" if match["patch"] else new.series
+
+    ceiling = rf"(?P<ceiling><\s*{old.major + 1}(?![\d.]))"
+    return re.sub(rf"{ceiling}|(?<![\d.]){old.major}(?P<minor>\.\d+)?(?P<patch>\.\d+)?(?!\d)", replacement, text)
+
+
+def bump(repository: Repository, old: Line, new: Line) -> None:
+    for document in _documents(repository):
+        document.edit(_pinned(repository, document, old), lambda each: _changed(each, old, new))
+
+
+def add(repository: Repository, model: Line, new: Line) -> None:
+    for document in _documents(repository):
+        about = _pinned(repository, document, model)
+        document.copy(about, lambda each: _changed(each, model, new), before=new.major < model.major)
+
+
+def retire(repository: Repository, line: Line) -> None:
+    for document in _documents(repository):
+        document.remove(_about(line))
+
+
+def _documents(repository: Repository) -> Iterator[Document]:
+    documents = [Document(path, str(path.relative_to(repository.root))) for path in paths(repository)]
+    yield from documents
+    for document in documents:
+        document.save()
+
+
+def _about(line: Line) -> Selector:
+    """A table of the registry or the matrix, or a task, feature, environment or extra."""
+
+    def chosen(statement: Statement) -> bool:
+        if statement.table == ("lines",):
+            return statement.contents.get("major") == line.major
+        if str(statement.contents.get("toolkit", "")).startswith(f"{line.major}."):
+            return True
+        return any(line_of(name) == line.major for name in statement.path)
+
+    return chosen
+
+
+def _pinned(repository: Repository, document: Document, line: Line) -> Selector:
+    """A matrix row on another toolkit of the line is there for that toolkit's sake."""
+    if document.path == repository.root / MATRIX_PATH:
+        return lambda statement: statement.contents.get("toolkit") == line.toolkit
+    return _about(line)
+
+
+def _changed(statement: Statement, old: Line, new: Line) -> str:
+    values = {"root": new.root, "status": new.status, "dev-version": new.dev_version, "published": new.published}
+    if statement.table == ("lines",) and statement.key in values:
+        return with_value(statement.text, values[statement.key])
+    return retarget(statement.text, old, new)

@@ -1,0 +1,150 @@
+"""The three changes to a line. Each edits the configuration and moves the pins, or fails and changes nothing."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from cudev.abi import history, snapshots
+from cudev.abi.rules import Changes
+from cudev.base import files, git
+from cudev.base.errors import UsageError
+from cudev.base.registry import REGISTRY_PATH, Line
+from cudev.base.repository import Repository
+from cudev.build.configuration import Configuration
+from cudev.consistency import checking, overrides
+from cudev.consistency.drift import Drift
+from cudev.lines import configuration, seeding, transaction
+from cudev.workspace.environments import Workspace
+from cudev.workspace.lockfile import Lockfile
+
+
+@dataclass
+class Outcome:
+    line: Line
+    backup: Path
+    seed: str = ""
+    changes: Changes | None = None
+    follow_ups: list[Drift] = field(default_factory=list)
+    """What only a person can decide."""
+
+
+def bump(repository: Repository, old: Line, toolkit: str, *, published: str, keep: bool) -> Outcome:
+    if _major_of(toolkit) != old.major:
+        raise UsageError(
+            f"{toolkit} is not a CUDA {old.major} toolkit.", f"For a new major: `cudev line add {toolkit}`."
+        )
+    new = _on_toolkit(old, toolkit, published)
+    with _changing(repository, old, keep=keep) as backup:
+        before = history.of_checkout(repository.root)
+        configuration.bump(repository, old, new)
+        pyproject = repository.root / old.root / "pyproject.toml"
+        if (text := configuration.retarget(files.read_text(pyproject), old, new)) != files.read_text(pyproject):
+            files.write_text(pyproject, text)
+        _take_snapshots(_relock(repository, toolkit), new)
+        changes = history.changes(before, history.of_checkout(repository.root))
+        follow_ups = _follow_ups(repository, old.toolkit if toolkit != old.toolkit else "")
+        return Outcome(new, backup, changes=changes, follow_ups=follow_ups)
+
+
+def add(repository: Repository, toolkit: str, *, ref: str | None, published: str, keep: bool) -> Outcome:
+    major, lines = _major_of(toolkit), repository.registry.lines
+    if any(line.major == major for line in lines):
+        raise UsageError(f"CUDA {major} is a line already.", f"To move it: `cudev line bump {major} {toolkit}`.")
+    model = seeding.nearest(lines, major)
+    root = (
+        model.root.replace(str(model.major), str(major)) if str(model.major) in model.root else f"{model.root}_{major}"
+    )
+    if any(path.is_file() and path.suffix != ".pyc" for path in (repository.root / root).rglob("*")):
+        raise UsageError(f"{root} exists already.", "Move it away; --from REF takes a root from git.")
+    status = "current" if major > lines[-1].major else "maintenance"
+    new = _on_toolkit(replace(model, major=major, root=root, status=status), toolkit, published)
+    seed = seeding.find_seed(repository, major, ref)
+    with _changing(repository, new, keep=keep) as backup:
+        seeding.plant(repository, seed, new)
+        configuration.add(repository, model, new)
+        workspace = _relock(repository, toolkit)
+        unused = overrides.unused_on(workspace, new)
+        for path in (repository.root / root).glob("overrides/*.toml"):
+            seeding.prune(path, [pattern for file, pattern in unused if path.match(file)])
+        _take_snapshots(workspace, new)
+        return Outcome(new, backup, str(seed), follow_ups=_follow_ups(repository, ""))
+
+
+def retire(repository: Repository, line: Line) -> Outcome:
+    if len(repository.registry.lines) == 1:
+        raise UsageError(f"CUDA {line.major} is the only line in {REGISTRY_PATH}.", "Add another first.")
+    with _changing(repository, line, keep=False) as backup:
+        configuration.retire(repository, line)
+        for directory in _directories(repository, line):
+            files.remove_tree(directory)
+        _relock(repository, "")
+        return Outcome(line, backup, follow_ups=_follow_ups(repository, line.toolkit))
+
+
+def _major_of(toolkit: str) -> int:
+    if not (parts := re.fullmatch(r"([1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)", toolkit, re.ASCII)):
+        raise UsageError(
+            f"'{toolkit}' is not an exact toolkit version.", "Write its three parts, as MAJOR.MINOR.PATCH."
+        )
+    return int(parts[1])
+
+
+def _on_toolkit(line: Line, toolkit: str, published: str) -> Line:
+    """Within one series, the development version never falls, because releases may have passed it."""
+    if published and not re.fullmatch(r"\d[\w.]*", published):
+        raise UsageError(
+            f"'{published}' is not a version.", "Give --published that of NVIDIA's wheel for this toolkit."
+        )
+    series, _, patch = toolkit.rpartition(".")
+    if series != line.series:
+        published = published or f"{series}.0"
+    elif int(line.dev_version.split(".")[2]) > int(patch):
+        return replace(line, toolkit=toolkit, published=published or line.published)
+    dev_version = f"{series}.{int(patch) + 1}.dev0"
+    return replace(line, toolkit=toolkit, dev_version=dev_version, published=published or line.published)
+
+
+def _directories(repository: Repository, line: Line) -> list[Path]:
+    """The line's root, and its snapshots in the packages that serve all lines."""
+    names = [snapshots.directory(package, line) for package in snapshots.covered(repository.registry)]
+    return [repository.root / name for name in (line.root, *names) if not name.startswith(f"{line.root}/")]
+
+
+@contextmanager
+def _changing(repository: Repository, line: Line, *, keep: bool) -> Iterator[Path]:
+    lockfile = Lockfile(repository)
+    lockfile.sync()
+    paths = [*configuration.paths(repository), *lockfile.paths(), *_directories(repository, line)]
+    with transaction.all_or_nothing(repository, paths, keep=keep) as backup:
+        yield backup
+
+
+def _relock(repository: Repository, toolkit: str) -> Workspace:
+    """Returns the workspace as the edited files describe it."""
+    edited = Repository(repository.root)
+    try:
+        Lockfile(edited).record(update=False)
+    except UsageError as error:
+        if not toolkit:
+            raise
+        raise UsageError(
+            f"CUDA {toolkit} cannot be installed: {error.cause}", "`pixi search cuda-toolkit` lists those on offer."
+        ) from error
+    return Workspace(edited)
+
+
+def _take_snapshots(workspace: Workspace, line: Line) -> None:
+    (registered,) = workspace.repository.registry.select_lines(str(line.major))
+    for snapshot in snapshots.take(Configuration.prepare(workspace, registered)):
+        snapshot.write(workspace.repository.root / snapshot.directory)
+
+
+def _follow_ups(repository: Repository, old_toolkit: str) -> list[Drift]:
+    found = checking.find_drift(Repository(repository.root))
+    if old_toolkit:
+        prose = ("*.md", ":!*/releases/*")
+        mentions = git.run(repository.root, "grep", "-lzwF", old_toolkit, "--", *prose).stdout.split("\0")[:-1]
+        found += [Drift(file, f"it mentions {old_toolkit}.", "See whether that still holds.") for file in mentions]
+    return found
