@@ -37,6 +37,8 @@ def why_unusable() -> str | None:
         library = ctypes.CDLL("libcuda.so.1")
     except OSError:
         return "no GPU: the NVIDIA driver library is not installed"
+    if hasattr(library, "simRead"):
+        return "no GPU: this process has loaded the simulated driver"
     if status := library.cuInit(0):
         return f"no GPU: cuInit returned {status}"
     version = ctypes.c_int()

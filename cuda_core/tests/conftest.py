@@ -1,0 +1,98 @@
+"""A test that uses `device` runs twice: marked `simulated`, and marked `gpu`. Each mark needs a process of its own.
+
+Asking for `simulator` keeps a test to the first, and the `gpu` mark keeps it to the second. Any other test gets no
+driver. Nothing here may need a compiler on the GPU side, which also runs on machines that have only the wheels.
+"""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent
+sys.path[:0] = [str(TESTS / "support"), str(TESTS.parents[1] / "cuda_bindings_common/tests/support")]
+
+from core_support import subjects  # noqa: E402
+
+subjects.prefer_peers()
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        if "simulator" in metafunc.fixturenames:
+            names = ["simulated"]
+        else:
+            names = ["gpu"] if metafunc.definition.get_closest_marker("gpu") else ["simulated", "gpu"]
+        cases = [pytest.param(name, marks=getattr(pytest.mark, name)) for name in names]
+        metafunc.parametrize("backend", cases, indirect=True)
+
+
+def pytest_collection_modifyitems(items):
+    subjects.expect_known_differences(item for item in items if TESTS in item.path.parents)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Every simulated test also shows that it leaks no handle and does nothing that the driver leaves undefined."""
+    if not (simulator := pyfuncitem.funcargs.get("backend")):
+        yield
+        return
+    simulator.reset()
+    before = simulator.live()
+    outcome = yield
+    simulator.withdraw_failure()
+    if outcome.excinfo is None:
+        problems = [f"leaked {count} {kind}" for kind, count in simulator.leaked_since(before).items()]
+        if problems := problems + simulator.violations():
+            outcome.force_exception(AssertionError("; ".join(problems)))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def our_build():
+    subjects.require_expected_imports()
+
+
+@pytest.fixture
+def backend(request):
+    """The simulator, or None on a GPU."""
+    from bindings_support import gpu
+    from core_support import simulator
+
+    if request.param == "simulated":
+        return simulator.load()
+    if reason := gpu.why_unusable():
+        pytest.skip(reason)
+    return None
+
+
+@pytest.fixture
+def simulator(backend, device):
+    return backend
+
+
+@pytest.fixture
+def device(backend):
+    from cuda.core import Device
+
+    first = Device(0)
+    first.set_current()
+    return first
+
+
+@pytest.fixture
+def second_device(device):
+    from cuda.bindings import driver
+    from cuda.core import Device
+
+    if driver.cuDeviceGetCount()[1] < 2:
+        pytest.skip("needs two GPUs")
+    yield Device(1)
+    device.set_current()
+
+
+@pytest.fixture
+def stream(device):
+    created = device.create_stream()
+    yield created
+    created.sync()
+    created.close()

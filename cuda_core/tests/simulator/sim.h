@@ -1,0 +1,112 @@
+/* A CUDA driver on host memory, for the tests of cuda.core. It runs no kernels.
+ *
+ * Work waits in its stream until something synchronises with it, so a missing dependency shows as wrong data.
+ * What the real driver leaves undefined, such as a second release, is recorded as a violation.
+ */
+#pragma once
+
+#define _GNU_SOURCE
+#include <cuda.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The majors map these names to different versions. The simulator defines each version under its own name. */
+#undef cuDeviceGetUuid
+#undef cuEventElapsedTime
+#undef cuGraphAddNode
+#undef cuStreamGetCaptureInfo
+#undef cuStreamUpdateCaptureDependencies
+
+#define EXPORT __attribute__((visibility("default")))
+#define API EXPORT CUresult CUDAAPI
+#define DEVICES 2
+#define MAX_PARAMETERS 64
+
+#define REQUIRE(condition, status) \
+    do { if (!(condition)) return CUDA_ERROR_##status; } while (0)
+#define TRY(call) \
+    do { CUresult status_ = (call); if (status_) return status_; } while (0)
+/* Opens every driver function: takes the lock until the function returns, logs the call, and fails it if told to. */
+#define ENTER() \
+    __attribute__((cleanup(leave))) CUresult entered_ = enter(__func__); \
+    if (entered_) return entered_
+/* Declares `name` as the live object behind a handle. */
+#define LOOK_UP(name, kind, handle) \
+    Object *name = look_up(kind, handle); \
+    REQUIRE(name, INVALID_HANDLE)
+#define LOOK_UP_STREAM(name, handle) \
+    Object *name; \
+    TRY(find_stream(handle, &name))
+
+typedef enum { CONTEXT, STREAM, EVENT, ALLOCATION, POOL, LIBRARY, KERNEL, GRAPH, EXECUTABLE, USER_OBJECT, KINDS } Kind;
+typedef enum { DEVICE_MEMORY, PINNED_MEMORY, MANAGED_MEMORY } Memory;
+typedef enum { NOTHING, WAIT, COPY, FILL, FREE, LAUNCH, CALLBACK, CHILD, CONDITIONAL } Action;
+typedef struct Object Object;
+
+/* An entry of a stream's queue, or a node of a graph. */
+typedef struct Work {
+    struct Work *next;
+    Action action;
+    Object *subject, *source; /* What is waited for, written, freed, launched or embedded; what is read. */
+    char *to, *from;
+    uint64_t count;           /* Bytes, elements, bodies, or the place in the queue that is waited for. */
+    unsigned value, width;    /* A fill's pattern and its size; a condition's value and type. */
+    CUhostFn callback;
+    Object **bodies;
+} Work;
+
+typedef struct { Work *first, *last; } Queue;
+typedef struct Reference { struct Reference *next; Object *object; } Reference;
+
+struct Object {
+    Kind kind;
+    bool live, builtin; /* The driver owns what is built in, and it is not counted. */
+    int device;
+    unsigned flags;
+    Object *owner; /* An allocation's pool, a kernel's library, the graph that a stream or an event is captured in. */
+    Object *next;  /* In the list of streams, of allocations, or of a library's kernels. */
+    union {
+        struct { int retains; } context;
+        struct { Queue queue; uint64_t queued, done; int priority; bool unjoined; CUgraphNode tip; } stream;
+        struct { Object *stream; uint64_t place; double milliseconds; } event;
+        struct { char *base; size_t size; Memory memory; bool gone; } allocation;
+        struct { Memory memory; uint64_t limit, used, high, threshold; unsigned access[DEVICES]; } pool;
+        struct { char *name; int count, dynamic_shared; struct { unsigned offset, size; } *parameters; } kernel;
+        struct { Queue nodes; Object *origin; Reference *kept; bool invalidated; } graph;
+        struct { CUhostFn destroy; void *data; unsigned references; } user;
+    };
+};
+
+/* control.c */
+extern bool initialized;
+CUresult enter(const char *function);
+void leave(CUresult *entered);
+void call_unlocked(CUhostFn function, void *data);
+Object *create(Kind kind, int device);
+Object *create_builtin(Kind kind, int device);
+Object *look_up(Kind kind, const void *handle);
+void release(Object *object);
+void violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+FILE *launch_log(void);
+
+/* devices.c */
+Object *current_context(void);
+Object *primary_context(int device);
+int device_attribute(int device, CUdevice_attribute attribute);
+
+/* streams.c */
+CUresult find_stream(CUstream handle, Object **stream);
+Work *append(Queue *queue, Work work);
+CUresult submit(Object *stream, Work work);
+void finish(Object *stream);
+void finish_all(void);
+bool end_capture(Object *graph);
+
+/* memory.c */
+void run_memory_work(const Work *work);
+
+/* graphs.c */
+void run_graph_work(const Work *work);
