@@ -112,6 +112,8 @@ class Suite:
     when: When
     # Each variable is set to a directory that holds these published wheels.
     peers: tuple[tuple[str, str], ...] = ()
+    # The Python program that builds the simulated driver that the suite runs on, and prints its path.
+    simulator: str = ""
 
 
 @dataclass(frozen=True)

@@ -139,7 +139,18 @@ def _suites(top: Table, packages: Collection[str]) -> tuple[Suite, ...]:
     tables: dict[str, Table] = {}
     for name, table in top.named("suites").items():
         table.allow(
-            "like", "package", "environment", "paths", "python-path", "markers", "env", "unset", "gpu", "when", "peers"
+            "like",
+            "package",
+            "environment",
+            "paths",
+            "python-path",
+            "markers",
+            "env",
+            "unset",
+            "gpu",
+            "when",
+            "peers",
+            "simulator",
         )
         like = table.get("like", str, "")
         if like and like not in tables:
@@ -161,7 +172,10 @@ def _suite(name: str, table: Table, packages: Collection[str]) -> Suite:
         gpu=table.get("gpu", bool, False),
         when=When(table.choice("when", [when.value for when in When], When.TEST)),
         peers=tuple((variable, _template(table, wheels)) for variable, wheels in table.string_table("peers")),
+        simulator=_path(table, program) if (program := table.get("simulator", str, "")) else "",
     )
+    if suite.simulator and suite.gpu:
+        raise table.error("both 'simulator' and 'gpu' are set.", "Remove one: a simulated test is no GPU test.")
     if suite.package and suite.environment:
         raise table.error(
             "both 'package' and 'environment' are set.", "Remove 'environment': a package is tested where it is built."

@@ -21,6 +21,7 @@ COMMANDS = (
     "row",
     "gate",
     "dist",
+    "gpu-bundle",
     "abi",
     "release",
     "lock",

@@ -9,7 +9,8 @@ from cudev.ci import planning
 from cudev.ci.smoke import planned_suites
 from cudev.commands.ci_options import Base
 from cudev.commands.common import Cuda, Debug, FreeThreaded, Json, open_workspace, repository
-from cudev.testing import report
+from cudev.doctor import driver
+from cudev.testing import report, sanitizer
 from cudev.testing.coverage import Coverage
 from cudev.testing.runner import Runner
 from cudev.testing.selection import Selection
@@ -30,6 +31,10 @@ def test(
         list[str] | None, typer.Option("--suite", metavar="NAME", help="Run this suite only. May be repeated.")
     ] = None,
     require_gpu: Annotated[bool, typer.Option("--require-gpu", help="Exit 3 if the GPU tests did not run.")] = False,
+    sanitize: Annotated[bool, typer.Option("--sanitize", help="Run the GPU suites under compute-sanitizer.")] = False,
+    tool: Annotated[
+        sanitizer.Tool | None, typer.Option("--sanitizer-tool", help="Implies --sanitize. Default: memcheck.")
+    ] = None,
     measure: Annotated[bool, typer.Option("--coverage", help="Report which lines of Python ran.")] = False,
     changed: Annotated[
         bool, typer.Option("--changed", help="Test what CI would for this branch, uncommitted edits included.")
@@ -44,6 +49,9 @@ def test(
     registry = repo.registry
     lines = registry.select_lines(cuda)
     suites = [registry.suite(name) for name in dict.fromkeys(names)] if names else registry.suites_up_to(When.TEST)
+    if sanitize or tool:
+        suites, require_gpu = sanitizer.gpu_suites(suites, named=bool(names)), True
+        tool = tool or sanitizer.Tool.MEMCHECK
     # A pixi task starts in the workspace's root, and leaves the directory where it was typed in INIT_CWD.
     typed_in = Path(os.environ.get("INIT_CWD", "."))
     selection = Selection.parse(pytest_arguments or [], [typed_in, Path.cwd(), repo.root])
@@ -55,8 +63,11 @@ def test(
             report.finish_empty("Nothing that these suites test has changed.", as_json=as_json)
             return
     workspace = open_workspace(repo)
+    if tool:
+        # Asked first, because the sanitizer comes with a download of over 2 GB.
+        driver.require_gpu(repo, "--sanitize")
     coverage = Coverage.start(workspace, suites) if measure else None
-    runner = Runner(workspace, selection, debug, free_threaded, to_stderr=as_json, coverage=coverage)
+    runner = Runner(workspace, selection, debug, free_threaded, to_stderr=as_json, coverage=coverage, sanitize=tool)
     results = [result for batch in batches for result in runner.suites(*batch)]
     more = {"coverage": coverage.finish()} if coverage else None
     raise typer.Exit(report.finish(results, as_json=as_json, require_gpu=require_gpu, more=more))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from cudev.base import files, process
+from cudev.base.errors import UnavailableError
 from cudev.base.registry import Line
 from cudev.base.repository import Repository
 from cudev.doctor.findings import Finding, Level
@@ -49,6 +50,14 @@ def driver(repository: Repository) -> Iterator[Finding]:
     else:
         yield Finding("GPU", Level.WARNING, f"the driver finds none (CUresult {report['status']})", _REINSTALL)
     yield from (support(line, supported) for line in repository.registry.lines)
+
+
+def require_gpu(repository: Repository, what: str) -> None:
+    findings = [finding for finding in driver(repository) if finding.topic in ("driver", "GPU")]
+    if (findings[-1].topic, findings[-1].level) != ("GPU", Level.OK):
+        raise UnavailableError(
+            f"{what} needs a GPU: {findings[-1].detail}.", "Run this on a machine with an NVIDIA GPU and its driver."
+        )
 
 
 def support(line: Line, driver_version: tuple[int, int]) -> Finding:

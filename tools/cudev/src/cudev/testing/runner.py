@@ -12,6 +12,7 @@ from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Check, Line, Suite
 from cudev.build import builder
 from cudev.build.configuration import Configuration
+from cudev.testing import sanitizer
 from cudev.testing.coverage import Coverage
 from cudev.testing.results import Result
 from cudev.testing.selection import Selection
@@ -26,6 +27,13 @@ class _PytestStatus(IntEnum):
     NOTHING_SELECTED = 5
 
 
+def suite_variables(suite: Suite, line: Line, root: Path, variables: dict[str, str]) -> dict[str, str]:
+    env = {name: value for name, value in actions.outside_job(variables).items() if name not in suite.unset}
+    env |= dict(suite.env)
+    extra_path = [root / line.expand(path) for path in suite.python_path]
+    return env | {"PYTHONPATH": search_path(env.get("PYTHONPATH", ""), *extra_path)}
+
+
 @dataclass(frozen=True)
 class Runner:
     workspace: Workspace
@@ -34,6 +42,7 @@ class Runner:
     free_threaded: bool = False
     to_stderr: bool = False
     coverage: Coverage | None = None
+    sanitize: sanitizer.Tool | None = None
 
     def checks(self, checks: Sequence[Check]) -> list[Result]:
         return [self._check(check) for check in checks]
@@ -110,10 +119,7 @@ class Runner:
         result: Result,
     ) -> None:
         root = self.workspace.repository.root
-        env = {name: value for name, value in actions.outside_job(variables).items() if name not in suite.unset}
-        env |= dict(suite.env)
-        extra_path = [root / line.expand(path) for path in suite.python_path]
-        env["PYTHONPATH"] = search_path(env.get("PYTHONPATH", ""), *extra_path)
+        env = suite_variables(suite, line, root, variables)
         if self.coverage:
             env |= self.coverage.variables(env)
         env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self.workspace.repository.build_dir / "cache/hypothesis"))
@@ -123,6 +129,8 @@ class Runner:
         command = [*without_directory(python), "-m", "pytest", "-q", "--import-mode=importlib", f"--rootdir={root}"]
         command += [f"--junitxml={report}", "-o", f"cache_dir={reports / 'cache' / suite.name}"]
         command += [*self.selection.marker_arguments(suite.markers), *targets, *self.selection.options]
+        if self.sanitize:
+            command[:0] = sanitizer.launcher(self.workspace, line, self.sanitize)
 
         console.note(f"== {result.label}")
         started = time.monotonic()
@@ -137,5 +145,7 @@ class Runner:
             raise UsageError(f"pytest refused to start {result.label}.", "Its reason is above; check the arguments.")
         if not result.selected and unfiltered:
             result.fail("the suite holds no tests")
+        elif self.sanitize and status == sanitizer.FOUND_ERRORS:
+            result.fail(f"{sanitizer.PROGRAM}'s {self.sanitize} found errors, which are shown above")
         elif status not in (_PytestStatus.OK, _PytestStatus.NOTHING_SELECTED) and not result.failed:
             result.fail(f"pytest ended abnormally: {process.describe_status(status)}")

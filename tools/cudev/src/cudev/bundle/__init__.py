@@ -1,0 +1,1 @@
+"""Wheels and suites for a GPU machine that has no network."""

@@ -1,0 +1,89 @@
+"""What a bundle needs besides the wheels: suites, the simulated driver and libraries."""
+
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from cudev.base import process
+from cudev.base.errors import FailedError
+from cudev.base.registry import Suite
+from cudev.build.configuration import Configuration
+from cudev.testing.runner import suite_variables
+
+# Of the packages' dependencies, this one alone is not on the machine, or not in the version that we need.
+_VENDORED = ("cuda/pathfinder", "cuda_pathfinder-*.dist-info")
+_TOOLKIT_LIBRARIES = ("targets/*/lib/lib*.so.*", "nvvm/lib64/lib*.so.*")
+_NOT_COPIED = shutil.ignore_patterns("__pycache__", ".*")
+
+
+def describe_suite(built: Configuration, suite: Suite) -> dict[str, object]:
+    """The suite for run.py. It names only files with selected tests, since others may import what the machine lacks."""
+    arguments = ["-m", "pytest", "--collect-only", "-q", f"--rootdir={built.repository.root}", "-pno:cacheprovider"]
+    arguments += ["--import-mode=importlib", "-m", suite.markers, *_existing(built, suite.paths)]
+    listing = _python(built, suite, arguments, "collecting the tests")
+    tests = [line for line in listing.splitlines() if ".py::" in line and not line.startswith(" ")]
+    return {
+        "name": suite.name,
+        "simulated": bool(suite.simulator),
+        "files": list(dict.fromkeys(test.partition("::")[0] for test in tests)),
+        "markers": suite.markers,
+        "env": dict(suite.env),
+        "unset": suite.unset,
+    }
+
+
+def copy_suites(built: Configuration, suites: Sequence[Suite], destination: Path) -> None:
+    """In the repository's layout, because the suites find each other's helpers by it."""
+    root, registry = built.repository.root, built.repository.registry
+    packages = registry.with_dependencies(suite.package for suite in suites)
+    wanted = [*(path for suite in suites for path in suite.paths), *(path for p in packages for path in p.tests)]
+    destination.mkdir()
+    for name in _existing(built, ["pytest.ini", *wanted]):
+        if (root / name).is_dir():
+            shutil.copytree(root / name, destination / name, ignore=_NOT_COPIED, dirs_exist_ok=True)
+        else:
+            (destination / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(root / name, destination / name)
+
+
+def copy_simulator(built: Configuration, suite: Suite, destination: Path) -> None:
+    library = _python(built, suite, [suite.simulator], "building the simulated driver").strip()
+    destination.mkdir(exist_ok=True)
+    shutil.copy(library, destination)
+
+
+def copy_dependencies(built: Configuration, destination: Path) -> None:
+    """From the pinned environment, so that no index is asked."""
+    packages = next(built.environment.prefix.glob("lib/python*/site-packages"))
+    for pattern in _VENDORED:
+        for path in packages.glob(pattern):
+            shutil.copytree(path, destination / path.relative_to(packages), ignore=_NOT_COPIED)
+
+
+def copy_toolkit(built: Configuration, destination: Path) -> None:
+    destination.mkdir()
+    for library in _sonames(built.environment.prefix):
+        shutil.copy(library, destination)
+
+
+def _sonames(prefix: Path) -> Iterator[Path]:
+    """conda ships each library under its full version, with a link under the name that it is loaded by."""
+    return (path for pattern in _TOOLKIT_LIBRARIES for path in prefix.glob(pattern) if path.is_symlink())
+
+
+def _existing(built: Configuration, paths: Iterable[str]) -> list[str]:
+    names = dict.fromkeys(map(built.line.expand, paths))
+    return [name for name in names if (built.repository.root / name).exists()]
+
+
+def _python(built: Configuration, suite: Suite, arguments: list[str], what: str) -> str:
+    root = built.repository.root
+    env = suite_variables(suite, built.line, root, built.variables())
+    done = process.capture([built.environment.python, "-P", *arguments], cwd=root, env=env)
+    if done.status != 0:
+        last_lines = "\n".join((done.stdout + done.stderr).splitlines()[-10:])
+        raise FailedError(
+            f"{what} of {suite.name} failed:\n{last_lines}",
+            f"`cudev test --cuda {built.line.major} --suite {suite.name}` shows more.",
+        )
+    return done.stdout

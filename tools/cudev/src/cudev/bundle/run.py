@@ -1,0 +1,261 @@
+#!/usr/bin/env python3
+"""Run this bundle's GPU suites, and write a JUnit report. It needs pytest and numpy, and installs nothing.
+
+Exit status: 0 fine; 1 a test failed; 2 wrong usage, or a damaged bundle; 3 a GPU or something else is missing.
+"""
+
+# This file is copied into each bundle, so it may import only the standard library, of any supported Python.
+
+import argparse
+import contextlib
+import hashlib
+import importlib.util
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import tempfile
+import zipfile
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+MANIFEST = "bundle.json"
+FORMAT = 1
+FAILED, WRONG_USAGE, UNAVAILABLE = 1, 2, 3
+COUNTS = ("passed", "failed", "skipped")
+
+# Runs in the suites' environment. The GPU is asked without the bindings, so that their faults cannot hide it.
+_PROBE = """
+import ctypes, importlib, json, sys
+facts = {"imported": {name: importlib.import_module(name).__file__ for name in sys.argv[1:]}, "gpus": []}
+try:
+    cuda, count, version = ctypes.CDLL("libcuda.so.1"), ctypes.c_int(), ctypes.c_int()
+except OSError:
+    facts["no_gpu"] = "the NVIDIA driver's library is not installed"
+else:
+    cuda.cuDriverGetVersion(ctypes.byref(version))
+    status, name = cuda.cuInit(0) or cuda.cuDeviceGetCount(ctypes.byref(count)), ctypes.create_string_buffer(256)
+    facts["gpus"] = [name.value.decode() for i in range(count.value) if cuda.cuDeviceGetName(name, 256, i) == 0]
+    facts["driver_cuda"] = f"{version.value // 1000}.{version.value % 1000 // 10}"
+    facts["no_gpu"] = f"the driver finds none (CUresult {status})"
+    facts["simulated"] = hasattr(cuda, "simRead")
+try:
+    from cuda.bindings import nvrtc
+    from cuda.pathfinder import load_nvidia_dynamic_lib
+    facts["nvrtc"] = "{}.{}".format(*nvrtc.nvrtcVersion()[1:])
+    facts["nvrtc_path"] = load_nvidia_dynamic_lib("nvrtc").abs_path
+except RuntimeError:
+    pass
+print(json.dumps(facts))
+"""
+
+
+class StopError(Exception):
+    def __init__(self, status: int, cause: str, remedy: str) -> None:
+        super().__init__(f"{cause}\n{remedy}")
+        self.status = status
+        self.fields = {"cause": cause, "remedy": remedy, "exit_status": status}
+
+
+def read_manifest(bundle: Path) -> dict[str, Any]:
+    again = "Copy the whole bundle again, or make a new one with `cudev gpu-bundle`."
+    try:
+        manifest: dict[str, Any] = json.loads((bundle / MANIFEST).read_text(encoding="utf-8-sig"))
+        if manifest["version"] != FORMAT:
+            raise StopError(WRONG_USAGE, f"{MANIFEST} has format {manifest['version']}, and not {FORMAT}.", again)
+        for name, digest in manifest["files"].items():
+            # Tests may be edited on the machine, to pursue a failure.
+            intact = hashlib.sha256((bundle / name).read_bytes()).hexdigest() == digest
+            if not intact and not name.endswith(".py"):
+                raise StopError(WRONG_USAGE, f"{name} is damaged.", again)
+    except (OSError, ValueError, LookupError, TypeError) as error:
+        raise StopError(WRONG_USAGE, f"the bundle cannot be read: {error}.", again) from error
+    return manifest
+
+
+def check_python(wanted: str) -> None:
+    version = "{}.{}{}".format(*sys.version_info[:2], "t" if sysconfig.get_config_var("Py_GIL_DISABLED") else "")
+    if version != wanted:
+        remedy = f"Run it with Python {wanted}, or make a bundle with --python {version}."
+        raise StopError(WRONG_USAGE, f"the wheels are for Python {wanted}, and this is {version}.", remedy)
+    if missing := [name for name in ("pytest", "numpy") if not importlib.util.find_spec(name)]:
+        raise StopError(UNAVAILABLE, f"{sys.executable} has no {' or '.join(missing)}.", "Use a Python that has.")
+
+
+def unpack(bundle: Path, site: Path) -> None:
+    shutil.copytree(bundle / "vendor", site)
+    for wheel in bundle.glob("wheels/*.whl"):
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(site)
+    # As a regular package, ours hides all of NVIDIA's `cuda` namespace on this machine.
+    (site / "cuda/__init__.py").touch()
+
+
+def variables(bundle: Path, scratch: Path, major: int, *, simulated: bool) -> dict[str, str]:
+    env = {name: value for name, value in os.environ.items() if not name.startswith(("CUDEV_", "PYTEST_"))}
+
+    def prepend(variable: str, *entries: object) -> None:
+        env[variable] = os.pathsep.join(str(entry) for entry in (*entries, env.get(variable)) if entry)
+
+    prepend("PYTHONPATH", scratch / "site")
+    if (bundle / "toolkit").is_dir():
+        prepend("LD_LIBRARY_PATH", bundle / "toolkit")
+        # cuda-pathfinder prefers installed wheels to the search path, but a library that is loaded to both.
+        prepend("LD_PRELOAD", *(path.name for path in sorted(bundle.glob("toolkit/*")) if "_rdma" not in path.name))
+    elif (nvcc := shutil.which("nvcc")) and not {"CUDA_HOME", "CUDA_PATH"} & env.keys():
+        env["CUDA_HOME"] = str(Path(nvcc).resolve().parents[1])
+    if simulated:
+        prepend("LD_LIBRARY_PATH", bundle / "simulator")
+        env["CUDEV_SIMULATOR"] = str(bundle / "simulator/libcuda.so.1")
+    return env | {
+        "CUDEV_CUDA_MAJOR": str(major),
+        "CUDEV_SITE": str(scratch / "site"),
+        "CUDEV_TEST_CACHE": str(scratch / "cache"),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTHONPYCACHEPREFIX": str(scratch / "bytecode"),
+        "PYTHONDONTWRITEBYTECODE": "",
+    }
+
+
+def survey(manifest: dict[str, Any], scratch: Path, env: dict[str, str], *, simulated: bool) -> dict[str, str]:
+    """What the suites will run on. Stops if they could not mean anything here."""
+    probe = subprocess.run(
+        [sys.executable, "-c", _PROBE, *manifest["imports"]], cwd=scratch, env=env, capture_output=True, text=True
+    )
+    if probe.returncode != 0:
+        reason = "".join(probe.stderr.splitlines()[-1:]) or f"status {probe.returncode}"
+        raise StopError(FAILED, f"the bundle's packages do not load: {reason}", "They need x86-64 and glibc 2.28.")
+    facts = json.loads(probe.stdout.splitlines()[-1])
+    for module, path in facts["imported"].items():
+        if not Path(path).is_relative_to(scratch):
+            raise StopError(FAILED, f"{module} came from {path}, not from the bundle.", "Try a virtual environment.")
+    if not simulated and (facts.get("simulated") or not facts["gpus"]):
+        reason = "the driver is the simulated one" if facts.get("simulated") else facts["no_gpu"]
+        raise StopError(UNAVAILABLE, f"no GPU: {reason}.", "Run this where `nvidia-smi` works, or pass --simulated.")
+    if facts.get("nvrtc", "").partition(".")[0] != str(manifest["cuda"]):
+        raise StopError(
+            UNAVAILABLE,
+            f"the suites need NVRTC {manifest['cuda']}, and found {facts.get('nvrtc', 'none')}.",
+            "Set CUDA_HOME to such a toolkit, or make the bundle with --with-toolkit.",
+        )
+    return {
+        "gpu": ", ".join(facts["gpus"]),
+        "driver": "simulated" if simulated else driver_release(),
+        **{name: str(facts[name]) for name in ("driver_cuda", "nvrtc", "nvrtc_path")},
+        **{name: str(manifest[name]) for name in ("cuda", "toolkit", "python", "commit")},
+    }
+
+
+def driver_release() -> str:
+    """From the name of the library's file, which containers have even where they lack /proc/driver."""
+    code = "import ctypes; ctypes.CDLL('libcuda.so.1'); print(open('/proc/self/maps').read())"
+    text = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    with contextlib.suppress(OSError):
+        text += Path("/proc/driver/nvidia/version").read_text()
+    found = re.search(r"(?:libcuda\.so\.|NVRM version:.*? )(\d{3}\.\d+[\d.]*)", text)
+    return found[1] if found else "unknown"
+
+
+def run_suite(
+    suite: dict[str, Any], root: Path, scratch: Path, env: dict[str, str], launcher: list[str], options: list[str]
+) -> ElementTree.Element:
+    print(f"== {suite['name']}", file=sys.stderr, flush=True)
+    report = scratch / f"{suite['name']}.xml"
+    command = [*launcher, sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", f"--rootdir={root}"]
+    command += [f"--junitxml={report}", "-m", suite["markers"], *(str(root / name) for name in suite["files"])]
+    env = {name: value for name, value in env.items() if name not in suite["unset"]} | suite["env"]
+    status = subprocess.run([*command, *options], cwd=scratch, env=env, stdout=sys.stderr).returncode
+    if status == 4 and options:
+        raise StopError(WRONG_USAGE, "pytest refused to start.", "Its reason is above; check the arguments after --.")
+    try:
+        element = next(ElementTree.parse(report).iter("testsuite"))
+    except (OSError, ElementTree.ParseError):
+        element = ElementTree.Element("testsuite")
+    nothing_selected = status == 5 and options
+    if status and not nothing_selected and not count(element)["failed"]:
+        # A crash, or the sanitizer's findings.
+        case = ElementTree.SubElement(element, "testcase", classname=suite["name"], name="process")
+        ElementTree.SubElement(case, "error", message=f"the process ended with status {status}")
+        element.attrib |= {"errors": "1", "tests": str(len(element.findall("testcase")))}
+    element.set("name", suite["name"])
+    return element
+
+
+def count(suite: ElementTree.Element) -> dict[str, int]:
+    outcomes = [{child.tag for child in case} for case in suite.iter("testcase")]
+    failed = sum(bool(tags & {"failure", "error"}) for tags in outcomes)
+    skipped = sum("skipped" in tags and "error" not in tags for tags in outcomes)
+    return {"passed": len(outcomes) - failed - skipped, "failed": failed, "skipped": skipped}
+
+
+def write_report(path: Path, suites: list[ElementTree.Element], machine: dict[str, str]) -> None:
+    report = ElementTree.Element("testsuites", name=f"{machine['gpu']}, driver {machine['driver']}")
+    for suite in suites:
+        properties = ElementTree.Element("properties")
+        for name, value in machine.items():
+            ElementTree.SubElement(properties, "property", name=name, value=value)
+        suite.insert(0, properties)
+        report.append(suite)
+    ElementTree.ElementTree(report).write(path, encoding="utf-8", xml_declaration=True)
+
+
+def run(bundle: Path, arguments: argparse.Namespace, summary: dict[str, Any]) -> None:
+    manifest, simulated = read_manifest(bundle), arguments.simulated
+    check_python(manifest["python"])
+    report = arguments.report.absolute()
+    if report.is_dir() or not report.parent.is_dir() or not os.access(report.parent, os.W_OK):
+        raise StopError(WRONG_USAGE, f"{report} cannot be written.", "Give --report a file in a writable directory.")
+    launcher = manifest["sanitizer"] if arguments.sanitize else []
+    if launcher and not shutil.which(launcher[0]):
+        raise StopError(UNAVAILABLE, f"{launcher[0]} is not on PATH.", "Add the toolkit's bin directory to PATH.")
+    with tempfile.TemporaryDirectory(prefix="gpu-bundle-") as name:
+        scratch = Path(name).resolve()
+        unpack(bundle, scratch / "site")
+        env = variables(bundle, scratch, manifest["cuda"], simulated=simulated)
+        machine = survey(manifest, scratch, env, simulated=simulated)
+        chosen = [suite for suite in manifest["suites"] if suite["simulated"] == simulated]
+        suites = [run_suite(suite, bundle / "suites", scratch, env, launcher, arguments.pytest) for suite in chosen]
+    write_report(report, suites, machine)
+    rows = [{"name": suite.get("name"), "cuda": manifest["cuda"], **count(suite)} for suite in suites]
+    summary |= {"machine": machine, "suites": rows, "report": str(report)}
+    if failed := [row["name"] for row in rows if row["failed"]]:
+        raise StopError(FAILED, f"failed: {', '.join(failed)}.", f"The details are above, and in {report}.")
+    if not any(row["passed"] or row["skipped"] for row in rows):
+        raise StopError(WRONG_USAGE, "no test was selected.", "Check the arguments after --.")
+    if idle := [row["name"] for row in rows if row["skipped"] and not row["passed"]]:
+        raise StopError(UNAVAILABLE, f"every test was skipped in {', '.join(idle)}.", f"The reasons are in {report}.")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Example: python3 run.py --report out.xml -- -k graph")
+    parser.add_argument("--report", type=Path, default=Path("gpu-report.xml"), help="default: %(default)s")
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--simulated", action="store_true", help="try the bundle without a GPU, on the simulated driver")
+    mode.add_argument("--sanitize", action="store_true", help="run under this machine's compute-sanitizer")
+    parser.add_argument("--json", action="store_true", help="print one JSON object, alone, on standard output")
+    parser.add_argument("pytest", nargs="*", metavar="-- PYTEST ARGS")
+    arguments = parser.parse_args()
+    summary: dict[str, Any] = {"version": FORMAT, "suites": []}
+    status = 0
+    try:
+        run(Path(__file__).resolve().parent, arguments, summary)
+    except StopError as stop:
+        print(f"error: {stop}", file=sys.stderr)
+        summary["error"], status = stop.fields, stop.status
+    except KeyboardInterrupt:
+        return 130
+    if arguments.json:
+        print(json.dumps(summary))
+    elif machine := summary.get("machine"):
+        print(f"{machine['gpu']}; driver {machine['driver']}; NVRTC {machine['nvrtc']}; report: {summary['report']}")
+        for row in summary["suites"]:
+            print(f"{row['name']}: " + ", ".join(f"{row[name]} {name}" for name in COUNTS))
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,40 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cudev.base import console
+from cudev.base.errors import UsageError
+from cudev.bundle import writer
+from cudev.commands.common import Json, open_workspace, repository
+from cudev.distribution.selection import select_pythons
+
+app = typer.Typer()
+
+
+@app.command("gpu-bundle", epilog="Example: pixi run cudev gpu-bundle --cuda 13 --out bundle")
+def gpu_bundle(
+    context: typer.Context,
+    cuda: Annotated[str, typer.Option("--cuda", metavar="N", help="A CUDA major from the registry.")],
+    python: Annotated[str, typer.Option(metavar="VERSION", help="The GPU machine's Python.")] = "3.12",
+    with_toolkit: Annotated[
+        bool, typer.Option("--with-toolkit", help="Bring the pinned toolkit libraries, at a larger size.")
+    ] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: build/gpu-bundle-N.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Write wheels, suites and a run script for a GPU machine with no network."""
+    repo = repository(context)
+    lines, pythons = repo.registry.select_lines(cuda), select_pythons(repo.registry, [python])
+    if len(lines) > 1 or len(pythons) > 1:
+        raise UsageError(
+            "a bundle is for one CUDA major and one Python.",
+            f"Name them, as in --cuda {lines[-1].major} --python {pythons[0]}.",
+        )
+    out = (out or repo.build_dir / f"gpu-bundle-{lines[0].major}").resolve()
+    bundle = writer.write(open_workspace(repo), lines[0], pythons[0], out, with_toolkit=with_toolkit)
+    if as_json:
+        console.print_json({"cuda": lines[0].major, **vars(bundle), "directory": str(bundle.directory)})
+    else:
+        console.say(f"{bundle.directory}: {bundle.size / writer.MEBIBYTE:.1f} MiB, with {', '.join(bundle.suites)}")
+        console.say(f"Copy it to the GPU machine, and there run: python{pythons[0]} run.py")
