@@ -90,9 +90,10 @@ class Toy:
         self.env["PYTHONPATH"] = str(Path(cudev.__file__).parents[1])
         self.records = {}
 
-    def publish(self, name, version, contents=None):
+    def publish(self, name, version, contents=None, depends=()):
         """Add a conda package to the channel."""
-        index = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": [], "subdir": "linux-64"}
+        index = {"name": name, "version": version, "build": "0", "build_number": 0, "subdir": "linux-64"}
+        index["depends"] = list(depends)
         contents = contents or {f"share/{name}": version}
         members = {**contents, "info/index.json": json.dumps(index), "info/files": "\n".join(contents)}
         archive = self.channel / "linux-64" / f"{name}-{version}-0.tar.bz2"

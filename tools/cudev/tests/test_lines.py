@@ -48,7 +48,7 @@ MATRIX = 'version = 1\n[runners.linux-64]\ncpu = "x"\n\n[[nightly]]\ntoolkit = "
 PYPROJECT = '[project.optional-dependencies]\ncu20 = ["bindings>=20.1.0,<21"]\n'
 # The API follows the toolkit, and one toolkit does not build.
 COMPILER = """\
-toolkit=$(tr . _ < "$CUDEV_CUDA_ROOT/share/cuda-toolkit")
+toolkit=$(tr . _ < "$(ls "$CUDEV_CUDA_ROOT"/share/cuda-* | head -1)")
 [ "$toolkit" != 20_3_0 ] || { echo 'cubindgen: error: paste [[param]]'; exit 1; }
 if [ -e hold ]; then echo $$ > held; sleep 60; fi
 echo "def new_in_$toolkit(): ..." > "$1"
@@ -105,6 +105,20 @@ def test_a_failure_leaves_every_file_as_it_was(repo):
         assert message in repo.cudev("line", *arguments, status=2).stderr
         assert contents(repo) == before
     repo.cudev("abi", "check")
+
+
+def test_a_toolkit_whose_debugger_cannot_be_installed_is_pinned_by_its_parts(repo):
+    repo.publish("cuda-toolkit", "20.4.0", depends=["cuda-gdb"])
+    for part in ("cuda-compiler", "cuda-libraries-dev", "cuda-sanitizer-api"):
+        repo.publish(part, "20.4.0")
+    repo.replace("pixi.toml", "feature.cu20.", "feature.cu20-full.")
+    repo.replace("pixi.toml", '"cu20",', '"cu20-full",')
+    repo.cudev("lock")
+    before = repo.read("pixi.toml")
+    repo.cudev("line", "bump", "20", "20.4.0")
+    assert 'cuda-compiler = "==20.4.0"' in repo.read("pixi.toml") and "cuda-toolkit" not in repo.read("pixi.toml")
+    repo.cudev("line", "bump", "20", "20.1.0")
+    assert repo.read("pixi.toml") == before
 
 
 def test_a_killed_change_can_be_undone(repo):

@@ -11,11 +11,10 @@ from cudev.base.tables import Table
 from cudev.consistency.drift import MISSING, Drift, compare, differs
 from cudev.workspace import pins
 from cudev.workspace.lockfile import Lockfile
-from cudev.workspace.pixi import LOCK, MANIFEST, line_of
+from cudev.workspace.pixi import LOCK, MANIFEST, TOOLKIT, TOOLKIT_PARTS, line_of
 
-_SERIES_PACKAGE, _TOOLKIT_PACKAGE = "cuda-version", "cuda-toolkit"
-# conda-forge gives these the toolkit's own version. Its components each have another.
-_WHOLE = (_TOOLKIT_PACKAGE, "cuda-compiler", "cuda-libraries-dev")
+_SERIES_PACKAGE = "cuda-version"
+_WHOLE = {TOOLKIT, *TOOLKIT_PARTS}
 
 
 def manifest(repository: Repository) -> Iterator[Drift]:
@@ -72,8 +71,8 @@ def pinned_toolkits(repository: Repository) -> Iterator[Drift]:
             for package, version in packages.items() if line_of(name) == line.major else ():
                 if wanted := _version_for(package, line):
                     yield from compare(file, f"{package} in {name}", version, wanted, remedy=remedy)
-        if (full := line.environment("-full")) in environments and _TOOLKIT_PACKAGE not in environments[full]:
-            yield differs(file, f"{_TOOLKIT_PACKAGE} in {full}", MISSING, line.toolkit, remedy=remedy)
+        if (full := line.environment("-full")) in environments and _WHOLE.isdisjoint(environments[full]):
+            yield differs(file, f"{TOOLKIT} in {full}", MISSING, line.toolkit, remedy=remedy)
 
 
 def pins_satisfy_manifest(repository: Repository) -> Iterator[Drift]:

@@ -8,7 +8,9 @@ from cudev.base.registry import REGISTRY_PATH, Line
 from cudev.base.repository import Repository
 from cudev.ci.matrix_file import MATRIX_PATH
 from cudev.lines.document import Document, Selector, Statement, with_value
-from cudev.workspace.pixi import MANIFEST, line_of
+from cudev.workspace.pixi import MANIFEST, TOOLKIT, TOOLKIT_PARTS, line_of
+
+_SANITIZER = "cuda-sanitizer-api"
 
 
 def paths(repository: Repository) -> list[Path]:
@@ -50,6 +52,22 @@ def add(repository: Repository, model: Line, new: Line) -> None:
 def retire(repository: Repository, line: Line) -> None:
     for document in _documents(repository):
         document.remove(_about(line))
+
+
+def pin_toolkit(repository: Repository, line: Line, *, whole: bool) -> bool:
+    """Make the full feature name the whole toolkit, or its parts without cuda-gdb. Returns whether it changed."""
+    document = Document(repository.root / MANIFEST, MANIFEST)
+    table = ("feature", line.environment("-full"), "dependencies")
+    as_whole = {TOOLKIT: f"=={line.toolkit}"}
+    as_parts = dict.fromkeys(TOOLKIT_PARTS, f"=={line.toolkit}") | {_SANITIZER: "*"}
+    (first, *others), wanted = (as_parts, as_whole) if whole else (as_whole, as_parts)
+    if not any(each.path == (*table, first) for each in document.statements):
+        return False
+    text = "".join(f'{name} = "{version}"\n' for name, version in wanted.items())
+    document.edit(lambda each: each.path == (*table, first), lambda each: text)
+    document.remove(lambda each: each.table == table and each.key in others)
+    document.save()
+    return True
 
 
 def _documents(repository: Repository) -> Iterator[Document]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cudev.abi import history, snapshots
 from cudev.abi.rules import Changes
-from cudev.base import files, git
+from cudev.base import console, files, git
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Line
 from cudev.base.repository import Repository
@@ -42,7 +42,7 @@ def bump(repository: Repository, old: Line, toolkit: str, *, published: str, kee
         pyproject = repository.root / old.root / "pyproject.toml"
         if (text := configuration.retarget(files.read_text(pyproject), old, new)) != files.read_text(pyproject):
             files.write_text(pyproject, text)
-        _take_snapshots(_relock(repository, toolkit), new)
+        _take_snapshots(_relock(repository, new), new)
         changes = history.changes(before, history.of_checkout(repository.root))
         follow_ups = _follow_ups(repository, old.toolkit if toolkit != old.toolkit else "")
         return Outcome(new, backup, changes=changes, follow_ups=follow_ups)
@@ -64,7 +64,7 @@ def add(repository: Repository, toolkit: str, *, ref: str | None, published: str
     with _changing(repository, new, keep=keep) as backup:
         seeding.plant(repository, seed, new)
         configuration.add(repository, model, new)
-        workspace = _relock(repository, toolkit)
+        workspace = _relock(repository, new)
         unused = overrides.unused_on(workspace, new)
         for path in (repository.root / root).glob("overrides/*.toml"):
             seeding.prune(path, [pattern for file, pattern in unused if path.match(file)])
@@ -79,7 +79,7 @@ def retire(repository: Repository, line: Line) -> Outcome:
         configuration.retire(repository, line)
         for directory in _directories(repository, line):
             files.remove_tree(directory)
-        _relock(repository, "")
+        Lockfile(repository).record(update=False)
         return Outcome(line, backup, follow_ups=_follow_ups(repository, line.toolkit))
 
 
@@ -121,17 +121,21 @@ def _changing(repository: Repository, line: Line, *, keep: bool) -> Iterator[Pat
         yield backup
 
 
-def _relock(repository: Repository, toolkit: str) -> Workspace:
+def _relock(repository: Repository, line: Line) -> Workspace:
     """Returns the workspace as the edited files describe it."""
     edited = Repository(repository.root)
+    configuration.pin_toolkit(edited, line, whole=True)
     try:
         Lockfile(edited).record(update=False)
     except UsageError as error:
-        if not toolkit:
-            raise
-        raise UsageError(
-            f"CUDA {toolkit} cannot be installed: {error.cause}", "`pixi search cuda-toolkit` lists those on offer."
-        ) from error
+        # Some toolkits' debuggers were built for other Pythons only.
+        if "cuda-gdb" not in error.cause or not configuration.pin_toolkit(edited, line, whole=False):
+            raise UsageError(
+                f"CUDA {line.toolkit} cannot be installed: {error.cause}",
+                "`pixi search cuda-toolkit` lists those on offer.",
+            ) from error
+        console.note(f"CUDA {line.toolkit}'s cuda-gdb cannot be installed here, so the toolkit is pinned by its parts.")
+        Lockfile(edited).record(update=False)
     return Workspace(edited)
 
 

@@ -11,6 +11,9 @@ from cudev.base.errors import CudevError, UnavailableError, UsageError
 
 MANIFEST = "pixi.toml"
 LOCK = "pixi.lock"
+TOOLKIT = "cuda-toolkit"
+# conda-forge gives these the toolkit's own version, and together they fix that of every component of a build.
+TOOLKIT_PARTS = ("cuda-compiler", "cuda-libraries-dev")
 OLDEST = (0, 69)
 
 # `pixi run --frozen` exports its flags, which would contradict the ones given here.
