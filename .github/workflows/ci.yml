@@ -127,6 +127,8 @@ jobs:
       - uses: ./.github/actions/setup
         with: { cache: checks }
       - run: pixi run cudev verify --tools --cuda "$CUDA"
+      - if: matrix.base
+        run: pixi run cudev abi check --base "$BASE" --cuda "$CUDA"
 
   docs:
     needs: plan

@@ -79,26 +79,37 @@ jobs:
           CUDEV_STORE: github
           GH_TOKEN: ${{ github.token }}
 
-  instrumented:
-    name: ${{ matrix.mode }} / CUDA ${{ matrix.cuda }}
+  coverage:
+    name: ${{ matrix.name }}
     needs: plan
-    if: ${{ !inputs.commit }}
+    if: ${{ !inputs.commit && fromJSON(needs.plan.outputs.jobs).coverage[0] }}
     strategy:
       fail-fast: false
-      matrix:
-        cuda: ${{ fromJSON(needs.plan.outputs.jobs).lines.*.cuda }}
-        mode: [coverage, sanitize]
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).coverage }}" }
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with: { fetch-depth: 0, persist-credentials: false }
       - uses: ./.github/actions/setup
-        with: { cache: "${{ matrix.mode }}-${{ matrix.cuda }}" }
-      - if: matrix.mode == 'coverage'
-        run: pixi run cudev test --cuda "$CUDA" --coverage
+        with: { cache: "coverage-${{ matrix.cuda }}" }
+      - run: pixi run cudev test --cuda "$CUDA" --coverage
         env: { CUDA: "${{ matrix.cuda }}" }
-      - if: matrix.mode == 'sanitize'
-        run: pixi run cudev test --cuda "$CUDA" --sanitize
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with: { name: "coverage-${{ matrix.cuda }}", path: build/coverage, overwrite: true }
+
+  sanitizer:
+    name: ${{ matrix.name }}
+    needs: plan
+    if: ${{ !inputs.commit && fromJSON(needs.plan.outputs.jobs).sanitizer[0] }}
+    strategy:
+      fail-fast: false
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).sanitizer }}" }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+      - run: pixi run cudev test --cuda "$CUDA" --sanitize
         env: { CUDA: "${{ matrix.cuda }}" }
 
   pins:

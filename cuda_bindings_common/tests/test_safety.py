@@ -139,7 +139,9 @@ def test_our_enums_are_laid_out_as_the_enum_module_lays_out_its_own():
 
     def layout(cls):
         containers = {key: part for key, part in vars(cls).items() if type(part) in (list, dict, set)}
-        return containers, [{**vars(member), "__objclass__": None} for member in cls], list(map(repr, cls))
+        # Python 3.10 has no _sort_order_.
+        members = [{"_sort_order_": n, **vars(member), "__objclass__": None} for n, member in enumerate(cls)]
+        return containers, members, list(map(repr, cls))
 
     assert layout(ours) == layout(theirs)
     assert vars(theirs).keys() <= vars(ours).keys()

@@ -1,8 +1,12 @@
 """The committed snapshot is what reviewers read, so it must be what was built."""
 
+import os
+
+import pytest
 from bindings_support import environment
 
 
+@pytest.mark.skipif("CUDEV_FROM_WHEELS" in os.environ, reason="a wheel does not hold the generator's output")
 def test_the_committed_snapshot_is_that_of_this_build():
     built = environment.site().parent / "bindings" / "generated" / "api"
     committed = environment.COMMON.parent / f"cuda_bindings_{environment.major()}" / "api"

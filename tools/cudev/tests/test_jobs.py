@@ -71,7 +71,9 @@ def test_one_platforms_infrastructure_runs_its_rows(project):
 
 
 def test_nightly_on_one_line(project):
-    (row,) = jobs(project, "unowned", "nightly", cuda="7")["tests"]
+    made = jobs(project, "unowned", "nightly", cuda="7")
+    (row,), (sanitizer,) = made["tests"], made["sanitizer"]
+    assert (sanitizer["cuda"], sanitizer["runner"]) == (7, row["runner"])
     assert row["name"] == "pathfinder+bindings7+core7+meta7 / py3.12, CTK 7.5.0, 2x l4 (latest driver), PTDS"
     assert row["runner"] == "gpu-l4-new-2"
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from cudev.base.errors import FailedError
 from cudev.base.registry import Line, Registry, Target
-from cudev.ci.matrix_file import MATRIX_PATH, Matrix, Row
+from cudev.ci.matrix_file import HOST, MATRIX_PATH, Matrix, Row
 from cudev.ci.plan import Plan, built_together
 
 type Jobs = dict[str, list[Mapping[str, object]]]
@@ -39,33 +39,28 @@ def make_jobs(registry: Registry, matrix: Matrix, plan: Plan, list_name: str, on
     kept = {row: targets for row, targets in rows.items() if targets and only.allows(row)}
     _require_rows(tested, plan, rows, kept, list_name)
     groups = {name: group for name, group in built_together(registry.targets).items() if {*group} & {*wanted}}
-    built = [name for name, group in groups.items() if group[0].name in plan.build]
-    reused = [name for name, group in groups.items() if group[0].name in plan.reuse]
-    # The halves of a package make one sdist.
-    sdists = dict.fromkeys(t.name if t.follows_line else t.package.name for name in built for t in groups[name])
-    smoke = [line.major for line in only.lines if line.major in plan.smoke]
-    smoke_job = {"name": f"source smoke / CUDA {', '.join(map(str, smoke))}", "base": plan.base, "tag": plan.tag}
-    checks_job = {"name": "checks", "cuda": str(smoke[0]) if len(smoke) == 1 else "all", "base": plan.base}
-    has_tools = registry.checks or any(not suite.package for suite in registry.suites)
-    return {
+    builders = {row.platform: matrix.builders[row.platform] for row in kept}
+    majors = [line.major for line in only.lines if line.major in plan.smoke]
+    jobs: Jobs = {
         "wheels": [
-            {
-                "name": f"{'reuse' if name in reused else 'build'} {name} / {platform}",
-                "runner": runner,
-                "targets": name,
-                "platform": platform,
-                "artifact": artifact_name(name, platform),
-                "baseline": plan.baseline if name in reused else "",
-            }
-            for name in built + reused
-            for platform, runner in matrix.builders.items()
-            if any(row.platform == platform for row in kept)
+            _wheel_job(name, platform, runner, plan.baseline, reused=group[0].name in plan.reuse)
+            for name, group in groups.items()
+            for platform, runner in builders.items()
+            if group[0].name in plan.build + plan.reuse
         ],
-        "sdists": [{"name": f"sdist of {name}", "target": name} for name in sdists],
         "tests": [_test_job(row, targets, plan) for row, targets in kept.items()],
-        "smoke": [smoke_job] if smoke else [],
-        "lines": [{"name": f"CUDA {major}", "cuda": major} for major in smoke] if list_name == "nightly" else [],
-        "checks": [checks_job] if tested and has_tools else [],
+    }
+    if list_name == "nightly":
+        return jobs | _instrumented_jobs(majors, list(kept))
+    # The halves of a package make one sdist.
+    sdists = dict.fromkeys(t.name if t.follows_line else t.package.name for t in wanted if t.name in plan.build)
+    smoke = {"name": f"source smoke / CUDA {', '.join(map(str, majors))}", "base": plan.base, "tag": plan.tag}
+    checks = {"name": "checks", "cuda": str(majors[0]) if len(majors) == 1 else "all", "base": plan.base}
+    has_checks = registry.checks or any(not suite.package for suite in registry.suites)
+    return jobs | {
+        "sdists": [{"name": f"sdist of {name}", "target": name} for name in sdists],
+        "smoke": [smoke] if majors else [],
+        "checks": [checks] if tested and has_checks else [],
         "docs": [{"name": "docs"}] if plan.docs else [],
     }
 
@@ -94,6 +89,30 @@ def _require_rows(
                 f"no {list_name} row in {MATRIX_PATH} tests {target.name}.",
                 f"Add a [[{list_name}]] row without 'toolkit', or with \"{target.lines[0].toolkit}\".",
             )
+
+
+def _wheel_job(group: str, platform: str, runner: str, baseline: str, *, reused: bool) -> dict[str, object]:
+    return {
+        "name": f"{'reuse' if reused else 'build'} {group} / {platform}",
+        "runner": runner,
+        "targets": group,
+        "platform": platform,
+        "artifact": artifact_name(group, platform),
+        "baseline": baseline if reused else "",
+    }
+
+
+def _instrumented_jobs(majors: list[int], rows: list[Row]) -> Jobs:
+    """The sanitizer needs a GPU, so it borrows the runner of each line's first GPU row."""
+    runners = {row.line.major: row.runner for row in reversed(rows) if row.gpu and row.platform == HOST}
+    return {
+        "coverage": [{"name": f"coverage / CUDA {major}", "cuda": major} for major in majors],
+        "sanitizer": [
+            {"name": f"sanitizer / CUDA {major}", "cuda": major, "runner": runners[major]}
+            for major in majors
+            if major in runners
+        ],
+    }
 
 
 def _test_job(row: Row, targets: list[Target], plan: Plan) -> dict[str, object]:
