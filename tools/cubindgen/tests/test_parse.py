@@ -11,6 +11,11 @@ def test_a_function_keeps_its_written_name_and_gets_both_symbols(project):
         #endif
         status_t copy(int n);
         status_t wait(void);
+        #ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+        #undef wait
+        static inline status_t wait(void) { return wait_ptsz(); }
+        #define wait wait_ptsz
+        #endif
         status_t plain(void);
         static inline int twice(int n) { return 2 * n; }
     """)

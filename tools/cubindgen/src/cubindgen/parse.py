@@ -106,7 +106,8 @@ class _Reader:
     def read_second_pass(self, cursors: Sequence[Cursor]) -> None:
         api = self.api
         for cursor in cursors:
-            if cursor.kind == CursorKind.FUNCTION_DECL and self.is_own(cursor):
+            # An inline function of the same name may follow, which only forwards to the per-thread symbol.
+            if cursor.kind == CursorKind.FUNCTION_DECL and self.is_own(cursor) and not cursor.is_definition():
                 name = self.written_name(cursor)
                 if name in api.functions and api.functions[name].symbol:
                     api.functions[name] = replace(api.functions[name], ptds_symbol=cursor.spelling)
