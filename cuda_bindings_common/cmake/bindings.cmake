@@ -55,6 +55,7 @@ add_extension(cuda.bindings._runtime SOURCE "${COMMON}/native/_runtime.pyx" OPTI
               CYTHON_FLAGS -X binding=False,boundscheck=False,wraparound=False,cdivision=True)
 # A missing header is reported before anything is compiled.
 add_dependencies(cuda.bindings._runtime generate)
+add_dependencies(headers_stamp generate)
 
 set(includes "${COMMON}/native" "${COMMON}/shims" ${CUDA_INCLUDE_DIRS})
 foreach(library IN LISTS LIBRARIES)

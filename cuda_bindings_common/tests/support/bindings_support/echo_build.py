@@ -14,6 +14,9 @@ _SONAMES = {
     "cuda": "libcuda.so.1",
     "cudart": "libcudart.so.{major}",
     "nvrtc": "libnvrtc.so.{major}",
+    "nvJitLink": "libnvJitLink.so.{major}",
+    "nvvm": "libnvvm.so.4",
+    "nvfatbin": "libnvfatbin.so.{major}",
     "nvml": "libnvidia-ml.so.1",
     "cufile": "libcufile.so.0",
 }

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import os
 import subprocess
 import sys
 import sysconfig
@@ -12,9 +13,13 @@ from types import ModuleType
 from bindings_support import environment, headers
 
 
-def build(source: Path) -> Path:
-    """Each build of the bindings has its own cache, so an extension of another major is never picked up."""
-    declarations = sorted((environment.site() / "cuda").rglob("*.pxd"))
+def build(source: Path, site: Path | None = None) -> Path:
+    """Each build of the bindings has its own cache, so an extension of another major is never picked up.
+
+    `site` holds the .pxd files of another release to compile against.
+    """
+    variables = {**os.environ, "PYTHONPATH": str(site)} if site else None
+    declarations = sorted(((site or environment.site()) / "cuda").rglob("*.pxd"))
     key = hashlib.sha256(b"\0".join(path.read_bytes() for path in [source, *declarations])).hexdigest()[:16]
     name = source.stem + sysconfig.get_config_var("EXT_SUFFIX")
     extension = environment.cache() / "extensions" / key / name
@@ -23,7 +28,7 @@ def build(source: Path) -> Path:
         # In an empty directory, so that Cython can find the bindings through sys.path alone.
         with tempfile.TemporaryDirectory(dir=extension.parent) as scratch:
             cython = [sys.executable, "-m", "cython", "-3", "-X", "freethreading_compatible=True"]
-            subprocess.run([*cython, source, "-o", "client.c"], cwd=scratch, check=True)
+            subprocess.run([*cython, source, "-o", "client.c"], cwd=scratch, env=variables, check=True)
             # No graphics shims: a client has only the toolkit's headers.
             includes = [sysconfig.get_path("include"), *headers.toolkit().include_dirs[1:]]
             flags = ["-shared", "-fPIC", "-O0", "-Wno-deprecated-declarations", *(f"-I{each}" for each in includes)]
@@ -32,8 +37,8 @@ def build(source: Path) -> Path:
     return extension
 
 
-def load(source: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(source.stem, build(source))
+def load(source: Path, site: Path | None = None) -> ModuleType:
+    spec = importlib.util.spec_from_file_location(source.stem, build(source, site))
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

@@ -8,6 +8,7 @@ import typer
 
 from cudev.abi import check as checking
 from cudev.abi import history, interpreter, report, snapshot_file, snapshots
+from cudev.abi import roundtrip as trip
 from cudev.abi.inspection import DEFAULT_SECONDS, Inspector
 from cudev.abi.rules import Rule
 from cudev.abi.sides import Reader
@@ -32,6 +33,26 @@ Packages = Annotated[
 ]
 Private = Annotated[bool, typer.Option("--private", help="Include modules whose names start with an underscore.")]
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", min=0.1, help="The limit for importing.")]
+
+
+@abi.command(epilog="Example: pixi run cudev abi roundtrip")
+def roundtrip(
+    context: typer.Context,
+    cuda: Cuda = "all",
+    baseline: Annotated[
+        Path | None, typer.Option("--baseline", metavar="WHEEL|DIR", help="An earlier release of that line's bindings.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Check the builds across majors, against the C compiler, against the real libraries and across releases."""
+    repo = repository(context)
+    lines = repo.registry.select_lines(cuda)
+    outcome = trip.run(open_workspace(repo), lines, baseline)
+    if as_json:
+        console.print_json(outcome.fields())
+    else:
+        trip.show(outcome)
+    raise typer.Exit(outcome.exit_status)
 
 
 @abi.command(epilog="Example: pixi run cudev abi diff old.whl new.whl")

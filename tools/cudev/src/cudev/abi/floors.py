@@ -1,0 +1,76 @@
+"""Whether a package imports on the oldest release of a dependency that its metadata allows."""
+
+import re
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from cudev.abi import snapshots
+from cudev.abi.rows import Row
+from cudev.base import process
+from cudev.base.errors import UnavailableError
+from cudev.base.registry import Line, Package
+from cudev.base.tables import Table
+from cudev.build.configuration import Configuration
+from cudev.workspace import peers
+
+
+def check(configuration: Configuration) -> Iterator[Row]:
+    registry = configuration.repository.registry
+    for package in snapshots.covered(registry):
+        for dependency in map(registry.package, package.depends):
+            row = Row("floor", configuration.line.major)
+            floor = _floor(configuration.source(package) / "pyproject.toml", dependency, configuration.line)
+            if floor is None:
+                row.faults.append(f"{package.name} declares no oldest {dependency.distribution} for this major")
+            else:
+                _import_on(configuration, package, f"{dependency.distribution}=={floor}", row)
+            yield row
+
+
+def import_fault(configuration: Configuration, package: Package, oldest: Path) -> str:
+    """Empty if the package imports with `oldest` in place of the rest of the build."""
+    with tempfile.TemporaryDirectory(prefix="cudev-abi-") as name:
+        # One tree, as an installer would make it: an old release may claim the namespace that the two share.
+        site = Path(name)
+        own = [Path(*namespace.split(".")) for namespace in snapshots.namespaces(package)]
+        metadata = configuration.site.glob(f"{package.distribution.replace('-', '_')}-*.dist-info")
+        for path in (*own, *(Path(path.name) for path in metadata)):
+            (site / path.parent).mkdir(exist_ok=True)
+            (site / path).symlink_to(configuration.site / path)
+        _link(oldest, site)
+        # An __init__.py there would hide the environment's packages in that namespace, which pip would put beside it.
+        for path in own:
+            (site / path.parent / "__init__.py").unlink(missing_ok=True)
+        command = [str(configuration.environment.python), "-P", "-c", f"import {', '.join(package.imports)}"]
+        done = process.capture(command, cwd=site, env={**configuration.variables(), "PYTHONPATH": str(site)})
+    return "" if done.status == 0 else (done.stderr.strip() or process.describe_status(done.status)).splitlines()[-1]
+
+
+def _link(source: Path, target: Path) -> None:
+    for entry in source.iterdir():
+        if (target / entry.name).is_dir():
+            _link(entry, target / entry.name)
+        else:
+            (target / entry.name).symlink_to(entry)
+
+
+def _import_on(configuration: Configuration, package: Package, requirement: str, row: Row) -> None:
+    row.against = f"{package.name} on the published {requirement}"
+    try:
+        oldest = peers.fetch(configuration.repository, configuration.environment, requirement)
+    except UnavailableError as error:
+        row.unavailable = f"{error.cause} {error.remedy}"
+        return
+    if fault := import_fault(configuration, package, oldest):
+        row.faults.append(f"{package.name} does not import on {requirement}: {fault}")
+
+
+def _floor(pyproject: Path, dependency: Package, line: Line) -> str | None:
+    project = Table.load(pyproject, str(pyproject)).get("project", dict)
+    requirements = [
+        *project.get("optional-dependencies", {}).get(line.environment(), ()),
+        *project.get("dependencies", ()),
+    ]
+    pattern = rf"{re.escape(dependency.distribution)}(?![\w-]).*?[>~=]=\s*({line.major}(\.\d+)*)"
+    return next((match[1] for text in requirements if (match := re.match(pattern, text))), None)

@@ -1,0 +1,137 @@
+"""`abi roundtrip`: builds each line, and runs the probes of the bindings' own directory in its environment."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from cudev.abi import floors, snapshots, trees
+from cudev.abi.rows import CHECKS, Outcome, Row, show
+from cudev.base import console, files, process
+from cudev.base.errors import UnavailableError, UsageError
+from cudev.base.registry import REGISTRY_PATH, Line, Suite
+from cudev.build import builder
+from cudev.build.configuration import Configuration, line_directory
+from cudev.workspace import peers
+from cudev.workspace.environments import Workspace, search_path
+
+__all__ = ["run", "show"]
+
+# The registry's suite that plants faults in the probes. Its package and its Python path are theirs too.
+_SUITE = "roundtrip"
+_DRIVER_VARIANT = "-driver"
+
+
+def run(workspace: Workspace, lines: Sequence[Line], baseline: Path | None = None) -> Outcome:
+    """`baseline` is a wheel or an installed tree of an earlier release. The default is the line's published one."""
+    registry = workspace.repository.registry
+    if not any(suite.name == _SUITE for suite in registry.suites):
+        raise UsageError(f"{REGISTRY_PATH} has no suite '{_SUITE}'.", "Add it: its python-path locates the probes.")
+    trip = _Trip(workspace, registry.suite(_SUITE))
+    with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
+        given = _open_baseline(baseline, Path(scratch), lines) if baseline else None
+        # From the newest line to the oldest, and back.
+        steps = [*reversed(lines), *lines[1:]]
+        rows = trip.across_majors(steps)
+        needs = [trip.prepare(line, given) for line in lines]
+        with console.step("Crossing to C and back"), ThreadPoolExecutor() as pool:
+            rows += [row for found in pool.map(trip.boundary, lines, needs) for row in found]
+    rows += [row for line in lines for row in floors.check(Configuration.prepare(workspace, line))]
+    return Outcome(sorted(rows, key=lambda row: (CHECKS.index(row.check), row.cuda)), [line.major for line in steps])
+
+
+def _open_baseline(path: Path, scratch: Path, lines: Sequence[Line]) -> Path:
+    if len(lines) > 1:
+        raise UsageError("a baseline belongs to one line.", f"Name that line, as in --cuda {lines[-1].major}.")
+    tree = path.resolve() if path.is_dir() else trees.unpack(path, scratch) if path.is_file() else None
+    if tree is None or not any(tree.rglob("*.pxd")):
+        raise UsageError(f"there is no .pxd file in {path}.", "Give --baseline a wheel or an installed tree.")
+    return tree
+
+
+class _Trip:
+    def __init__(self, workspace: Workspace, suite: Suite) -> None:
+        self.workspace, self.suite = workspace, suite
+        self.repository = workspace.repository
+        self.packages = snapshots.covered(self.repository.registry)
+
+    def across_majors(self, steps: Sequence[Line]) -> list[Row]:
+        rows: dict[Line, Row] = {}
+        for line in steps:
+            configuration = Configuration.prepare(self.workspace, line)
+            again = line in rows
+            row = rows.setdefault(line, Row("majors", line.major, against=f"toolkit {line.toolkit}"))
+            for built in builder.build(configuration, self.packages):
+                if again and built.steps:
+                    row.faults.append(f"{built.package}: the way back ran {built.steps} build steps, and needs none")
+            request = {
+                "toolkit": line.toolkit,
+                "imports": [module for package in self.packages for module in package.imports],
+                "foreign": [str(path) for path in self._foreign(line)],
+            }
+            self._probe(configuration, "majors", request, [row])
+            row.against += "; nothing rebuilt on the way back" if again and not row.faults else ""
+        return list(rows.values())
+
+    def prepare(self, line: Line, baseline: Path | None) -> dict[str, tuple[Row, Path | None]]:
+        """Fetch what two of the checks need. Without a network, the others still run."""
+        symbols, client = Row("symbols", line.major), Row("baseline", line.major, against="the given baseline")
+        driver = None
+        try:
+            driver = self.workspace.environment(line.environment(_DRIVER_VARIANT)).prefix
+        except UnavailableError as error:
+            symbols.unavailable = f"{error.cause} {error.remedy}"
+        if baseline is None:
+            distribution = self.repository.registry.package(self.suite.package).distribution
+            requirement = line.expand(f"{distribution}=={{published}}")
+            client.against = f"the .pxd files of the published {requirement}"
+            try:
+                baseline = peers.fetch(self.repository, self.workspace.environment(line.environment()), requirement)
+            except UnavailableError as error:
+                client.unavailable = f"{error.cause} {error.remedy}"
+        return {"driver": (symbols, driver), "baseline": (client, baseline)}
+
+    def boundary(self, line: Line, needs: Mapping[str, tuple[Row, Path | None]]) -> list[Row]:
+        configuration = Configuration.prepare(self.workspace, line)
+        request = {name: str(path) for name, (_, path) in needs.items() if path}
+        request["root"] = str(self.repository.root / line.root)
+        rows = [Row("layouts", line.major), Row("calls", line.major), *(row for row, _ in needs.values())]
+        self._probe(configuration, "boundary", request, [row for row in rows if not row.unavailable])
+        return rows
+
+    def _foreign(self, line: Line) -> list[Path]:
+        others = [other for other in self.repository.registry.lines if other != line]
+        environments = self.workspace.environment(line.environment()).prefix.parent
+        return [
+            path
+            for other in others
+            for path in (line_directory(self.repository, other), *environments.glob(f"{other.environment()}*"))
+        ]
+
+    def _probe(self, configuration: Configuration, name: str, request: Mapping[str, object], rows: list[Row]) -> None:
+        env = {key: value for key, value in configuration.variables().items() if key not in self.suite.unset}
+        extra = (self.repository.root / configuration.line.expand(path) for path in self.suite.python_path)
+        env["PYTHONPATH"] = search_path(env["PYTHONPATH"], *extra)
+        log = configuration.logs / f"roundtrip-{name}.log"
+        with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
+            asked, answered = Path(scratch, "request.json"), Path(scratch, "answer.json")
+            files.write_stamp(asked, request)
+            command: process.Command = [
+                configuration.environment.python,
+                "-P",
+                "-m",
+                "abi_probes",
+                name,
+                asked,
+                answered,
+            ]
+            status = process.logged(command, cwd=Path(scratch), env=env, log=log, on_line=lambda line: None)
+            answer = files.read_stamp(answered)
+        for row in rows:
+            if row.check not in answer:
+                reason = (files.read_text(log).strip() or process.describe_status(status)).splitlines()[-1]
+                row.faults.append(f"the probe did not finish: {reason}. The full log is {log}")
+                continue
+            row.add(answer[row.check])
+            if not row.faults and not any(row.counts.values()):
+                row.faults.append("the probe found nothing to check")
