@@ -176,5 +176,5 @@ def test_no_merge_base(project):
         assert selection(plan) == (ALL, ALL, [7, 8, 80], True)
         assert "no merge base" in plan.reasons["docs"][0]
     for base in ("mian", "--output=x"):
-        with pytest.raises(UsageError, match="git knows no commit"):
+        with pytest.raises(UsageError, match="is not a commit"):
             since(project, base)

@@ -11,7 +11,7 @@ from cudev.abi.compare import compare
 from cudev.abi.rules import Changes
 from cudev.abi.surface import Surface
 from cudev.base import files, git
-from cudev.base.errors import UnavailableError, UsageError
+from cudev.base.errors import UnavailableError
 from cudev.base.registry import REGISTRY_PATH, Line, Package
 from cudev.base.registry_file import load_registry
 from cudev.base.repository import Repository
@@ -24,20 +24,9 @@ class State:
     accepted: set[accepted.Entry]
 
 
-def commit_of(root: Path, ref: str) -> str | None:
-    found = git.run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    return found.stdout.strip() if found.status == 0 else None
-
-
-def require_commit(root: Path, ref: str) -> str:
-    if commit := commit_of(root, ref):
-        return commit
-    raise UsageError(f"'{ref}' is not a commit in {root}.", "Check its spelling, or fetch it.")
-
-
 def branch_point(root: Path, ref: str) -> str:
     """What `ref` gained after this branch left it is not something that the branch removed."""
-    found = git.run(root, "merge-base", require_commit(root, ref), "HEAD")
+    found = git.run(root, "merge-base", git.require_commit(root, ref), "HEAD")
     if found.status != 0:
         raise UnavailableError(f"'{ref}' and HEAD have no commit in common.", "In a shallow clone, fetch more history.")
     return found.stdout.strip()
@@ -53,7 +42,7 @@ def of_checkout(root: Path, label: str = "") -> State:
 
 def of_commit(root: Path, ref: str) -> State:
     """The commit's own registry says where its snapshots lie."""
-    commit = require_commit(root, ref)
+    commit = git.require_commit(root, ref)
     with exported(root, commit, REGISTRY_PATH, accepted.PATH) as copy:
         if not (copy / REGISTRY_PATH).is_file():
             return State({}, set())

@@ -13,7 +13,7 @@ from cudev.abi.inspection import Inspector
 from cudev.abi.rules import Changes
 from cudev.abi.surface import Surface, is_within
 from cudev.abi.trees import Tree
-from cudev.base import files
+from cudev.base import files, git
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH
 
@@ -85,7 +85,7 @@ class Reader:
         return Tree.scan(path)
 
     def _ref(self, argument: str) -> history.State:
-        if history.commit_of(self.directory, argument) is None:
+        if git.commit_of(self.directory, argument) is None:
             raise UsageError(
                 f"'{argument}' is neither a path nor a git ref.",
                 "Give a wheel, an installed tree, a snapshot, or a ref that has been fetched.",

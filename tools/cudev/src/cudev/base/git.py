@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from cudev.base import process
+from cudev.base.errors import UsageError
 
 
 def run(root: Path, *arguments: str) -> process.Completed:
@@ -14,3 +15,14 @@ def run(root: Path, *arguments: str) -> process.Completed:
 def is_tracked(root: Path, path: str) -> bool:
     """False also in a source archive, where there is no repository and perhaps no git."""
     return shutil.which("git") is not None and run(root, "ls-files", "--error-unmatch", "--", path).status == 0
+
+
+def commit_of(root: Path, ref: str) -> str | None:
+    found = run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+    return found.stdout.strip() if found.status == 0 else None
+
+
+def require_commit(root: Path, ref: str) -> str:
+    if commit := commit_of(root, ref):
+        return commit
+    raise UsageError(f"{ref!r} is not a commit in {root}.", "Check its spelling, or fetch it.")

@@ -6,13 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudev.base import actions, console, files
+from cudev.base import actions, console, files, git
 from cudev.base.errors import CudevError, FailedError
 from cudev.base.registry import Target
 from cudev.base.repository import Repository
 from cudev.base.wheels import Wheel, stem
 from cudev.build.versions import exact_version
-from cudev.ci.changes import require_commit
 from cudev.ci.jobs import artifact_name
 from cudev.ci.matrix_file import PLATFORMS, load_matrix
 from cudev.ci.plan import built_together
@@ -124,7 +123,7 @@ def fetch_all(store: Store, artifacts: Sequence[Artifact], into: Path, *, run: s
     """From `run`, or from the push run of the commit that `ref` names."""
     commit = ""
     if ref and artifacts:
-        commit = require_commit(artifacts[0].repository.root, ref)
+        commit = git.require_commit(artifacts[0].repository.root, ref)
         run = find_run(artifacts[0].repository, store, commit)
     return [path for artifact in artifacts for path in artifact.fetch(store, run, into, commit)]
 

@@ -27,26 +27,15 @@ class Change:
     """The changed files in which nothing but the pins of some lines moved, and those lines' majors."""
 
 
-def commit_of(root: Path, ref: str) -> str | None:
-    result = git.run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
-    return result.stdout.strip() if result.status == 0 else None
-
-
-def require_commit(root: Path, ref: str) -> str:
-    if (commit := commit_of(root, ref)) is None:
-        raise UsageError(f"git knows no commit {ref!r}.", "Name a branch, tag or hash, and fetch it first.")
-    return commit
-
-
 def merge_base(root: Path, base: str) -> str | None:
     """Where HEAD left `base`, or by default the main branch. None if this clone's history does not tell."""
-    tip = next(filter(None, (commit_of(root, ref) for ref in ([base] if base else _DEFAULT_BASES))), None)
+    tip = next(filter(None, (git.commit_of(root, ref) for ref in ([base] if base else _DEFAULT_BASES))), None)
     if tip is not None:
         return git.run(root, "merge-base", tip, "HEAD").stdout.strip() or None
     # A hash goes missing after a forced push, and a branch in a shallow clone. Anything else is a typing mistake.
     is_whole = git.run(root, "rev-parse", "--is-shallow-repository").stdout.strip() == "false"
     if base and is_whole and not re.fullmatch(r"[0-9a-f]{40,64}", base):
-        require_commit(root, base)
+        git.require_commit(root, base)
     return None
 
 
@@ -89,18 +78,11 @@ def _repinned_lines(repository: Repository, split: Callable[[str], _Sections], o
     """Empty unless every section that differs is named after a line's environment, as `cu12-full` is."""
     try:
         before, after = split(old.removeprefix("\ufeff")), split(new.removeprefix("\ufeff"))
-    except (UsageError, ValueError, TypeError, KeyError):
+    except (UsageError, ValueError, TypeError, KeyError, AttributeError):
         return frozenset()
-    majors = set()
-    for name in {*before, *after}:
-        if before.get(name) != after.get(name):
-            owners = [
-                line.major for line in repository.registry.lines if re.match(rf"{line.environment()}(?!\d)", name)
-            ]
-            if not owners:
-                return frozenset()
-            majors.update(owners)
-    return frozenset(majors)
+    moved = {pixi.line_of(name.partition(" ")[0]) for name in {*before, *after} if before.get(name) != after.get(name)}
+    majors = frozenset(line.major for line in repository.registry.lines if line.major in moved)
+    return majors if majors == moved else frozenset()
 
 
 def _manifest_sections(text: str) -> _Sections:
@@ -113,7 +95,8 @@ def _manifest_sections(text: str) -> _Sections:
 
 def _registry_sections(text: str) -> _Sections:
     document = tomllib.loads(text)
-    pinned = {f"cu{line['major']}": (line.pop("toolkit"), line.pop("dev-version", "")) for line in document["lines"]}
+    versions = ("toolkit", "dev-version", "published")
+    pinned = {f"cu{line['major']}": [line.pop(key, "") for key in versions] for line in document["lines"]}
     return {**pinned, "": document}
 
 

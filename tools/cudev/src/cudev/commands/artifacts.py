@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from cudev.base import console, files
+from cudev.base import console, files, git
 from cudev.base.errors import UnavailableError, UsageError, suggest
 from cudev.base.repository import Repository
-from cudev.ci import artifacts, changes
+from cudev.ci import artifacts
 from cudev.ci.matrix_file import HOST, PLATFORMS
 from cudev.ci.stores import open_store
 from cudev.commands.ci_options import (
@@ -61,7 +61,7 @@ def find(
 ) -> None:
     """Name the successful push run at a commit that still has the full set of wheels. Exits 1 if there is none."""
     repo = repository(context)
-    commit = changes.require_commit(repo.root, commit)
+    commit = git.require_commit(repo.root, commit)
     run = artifacts.find_run(repo, open_store(store, workflow), commit)
     if as_json:
         console.print_json({"run": run, "commit": commit})

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from cudev.base import actions, console
+from cudev.base import actions, console, git
 from cudev.base.errors import FailedError
-from cudev.ci import changes, stores
+from cudev.ci import stores
 from cudev.ci.gate import judge
 from cudev.commands.ci_options import DEFAULT_RUN, DEFAULT_WORKFLOW, Run, Store, Workflow
 from cudev.commands.common import Json, repository
@@ -29,7 +29,7 @@ def gate(
     bad = [f"{outcome.job} ({outcome.result})" for outcome in outcomes if not outcome.ok]
     # GitHub knows how its own runs end.
     if store not in ("", stores.GITHUB):
-        commit = changes.require_commit(repository(context).root, "HEAD")
+        commit = git.require_commit(repository(context).root, "HEAD")
         stores.DirectoryStore(Path(store), workflow).conclude(run, commit, event, success=not bad)
     headings = ("job", "planned", "result", "verdict")
     rows = [(o.job, "yes" if o.planned else "no", o.result, "fine" if o.ok else "FAILS THE GATE") for o in outcomes]

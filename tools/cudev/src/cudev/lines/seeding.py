@@ -8,7 +8,6 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudev.abi import history
 from cudev.base import files, git
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Line
@@ -37,7 +36,7 @@ def nearest(lines: Collection[Line], major: int) -> Line:
 def find_seed(repository: Repository, major: int, ref: str | None) -> Seed:
     """Without `ref`, nothing is nearer than the same major before it was retired."""
     if ref is not None:
-        commit = history.require_commit(repository.root, ref)
+        commit = git.require_commit(repository.root, ref)
         if not (lines := _lines_at(repository, commit)):
             raise UsageError(f"{ref} has no lines in {REGISTRY_PATH}.", "Give --from a later commit.")
         return Seed(nearest(lines, major), commit)
