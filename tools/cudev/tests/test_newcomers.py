@@ -56,3 +56,8 @@ def test_a_space_in_gccs_specs_is_escaped_once(tmp_path):
     for _ in range(2):
         gcc_specs.escape_prefix(prefix)
         assert specs.read_text() == f"%{{O*}} -isystem {tmp_path}/a\\ b/include"
+
+
+def test_a_full_disk_is_named_as_the_cause(toy):
+    toy.replace("toy/compile.sh", 'cp widget.py "$1"', "cp widget.py /dev/full")
+    assert "the disk is full" in toy.cudev("build", "--cuda", "20", status=3).stderr

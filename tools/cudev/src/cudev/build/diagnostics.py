@@ -1,11 +1,13 @@
 """Turning a build log into one message."""
 
+import errno
 import itertools
+import os
 import re
 from pathlib import Path
 
 from cudev.base import files
-from cudev.base.errors import CudevError, FailedError, UsageError
+from cudev.base.errors import CudevError, FailedError, UnavailableError, UsageError
 
 _GENERATOR_ERROR = "cubindgen: error: "
 _COMPILER_ERROR = re.compile(r"\S.*: (fatal )?error: |.*undefined reference to ")
@@ -17,6 +19,8 @@ _MAX_LINES = 12
 
 def build_error(what: str, log: Path) -> CudevError:
     lines = re.sub(r"\x1b\[[0-9;]*[mK]", "", files.read_text(log)).splitlines()
+    if any(os.strerror(errno.ENOSPC) in line for line in lines):
+        return UnavailableError(f"{what} failed: the disk is full.", "Free some space, then run this again.")
     for number, line in enumerate(lines):
         # The generator reports a user's mistake with its own remedy; the log adds nothing.
         if line.startswith(_GENERATOR_ERROR):
