@@ -1,15 +1,22 @@
 """Override patterns that match nothing. The generator reports them for one line; only cudev sees all the lines."""
 
+import itertools
 import json
 from collections.abc import Iterator
 
 from cudev.base import files
 from cudev.base.registry import Line
 from cudev.base.repository import Repository
+from cudev.base.tables import Table
 from cudev.build import builder
 from cudev.build.configuration import Configuration
 from cudev.consistency.drift import Drift
 from cudev.workspace.environments import Workspace
+
+DORMANT_PATH = "ci/dormant-overrides.toml"
+_HEADER = (
+    "# Written by `cudev line`: override patterns that only an earlier toolkit matched.\nversion = 1\n\n[patterns]\n"
+)
 
 
 def unused_on(workspace: Workspace, line: Line) -> set[tuple[str, str]]:
@@ -30,10 +37,46 @@ def unused_on(workspace: Workspace, line: Line) -> set[tuple[str, str]]:
 
 
 def unused(repository: Repository) -> Iterator[Drift]:
+    idle, dormant = _idle(repository), _dormant(repository)
+    for file, pattern in sorted(idle.keys() - dormant):
+        cause = f"the pattern '{pattern}' matches nothing in CUDA {idle[file, pattern]}."
+        yield Drift(file, cause, "Correct or delete it.")
+    for file, pattern in sorted(dormant - idle.keys()):
+        yield Drift(DORMANT_PATH, f"it lists '{pattern}', which is in use or gone from {file}.", "Remove it here.")
+
+
+def record_dormant(repository: Repository) -> list[Drift]:
+    """After a line moved or went. Deleting what only its old toolkit needed would close the way back."""
+    idle, before = _idle(repository), _dormant(repository)
+    text = ""
+    for file, entries in itertools.groupby(sorted(idle), key=lambda entry: entry[0]):
+        text += f"{json.dumps(file)} = {json.dumps([pattern for _, pattern in entries], indent=4)}\n"
+    if text:
+        files.write_text(repository.root / DORMANT_PATH, _HEADER + text)
+    else:
+        (repository.root / DORMANT_PATH).unlink(missing_ok=True)
+    count = len(idle.keys() - before)
+    remedy = "Unless the old toolkit may return, delete them there and in the overrides."
+    return [Drift(DORMANT_PATH, f"override patterns that no longer match: {count}.", remedy)] if count else []
+
+
+def _idle(repository: Repository) -> dict[tuple[str, str], str]:
+    """The patterns that match in none of the lines that read them, with those lines' toolkits."""
     workspace = Workspace(repository)
     by_line = {line: unused_on(workspace, line) for line in repository.registry.lines}
-    for file, pattern in sorted(set().union(*by_line.values())):
+    idle = {}
+    for file, pattern in set().union(*by_line.values()):
         readers = [line for line in by_line if file.startswith(f"{line.root.rpartition('/')[2]}/")] or list(by_line)
         if all((file, pattern) in by_line[line] for line in readers):
-            toolkits = " or ".join(line.toolkit for line in readers)
-            yield Drift(file, f"the pattern '{pattern}' matches nothing in CUDA {toolkits}.", "Correct or delete it.")
+            idle[file, pattern] = " or ".join(line.toolkit for line in readers)
+    return idle
+
+
+def _dormant(repository: Repository) -> set[tuple[str, str]]:
+    if not (repository.root / DORMANT_PATH).exists():
+        return set()
+    top = Table.load(repository.root / DORMANT_PATH, DORMANT_PATH)
+    top.refuse_other_versions(1)
+    top.allow("version", "patterns")
+    patterns = Table(top.get("patterns", dict, {}), DORMANT_PATH)
+    return {(file, pattern) for file in patterns.values for pattern in patterns.strings(file)}

@@ -117,6 +117,7 @@ def _changing(repository: Repository, line: Line, *, keep: bool) -> Iterator[Pat
     lockfile = Lockfile(repository)
     lockfile.sync()
     paths = [*configuration.paths(repository), *lockfile.paths(), *_directories(repository, line)]
+    paths.append(repository.root / overrides.DORMANT_PATH)
     with transaction.all_or_nothing(repository, paths, keep=keep) as backup:
         yield backup
 
@@ -146,7 +147,8 @@ def _take_snapshots(workspace: Workspace, line: Line) -> None:
 
 
 def _follow_ups(repository: Repository, old_toolkit: str) -> list[Drift]:
-    found = checking.find_drift(Repository(repository.root))
+    edited = Repository(repository.root)
+    found = [*overrides.record_dormant(edited), *checking.find_drift(edited)]
     if old_toolkit:
         prose = ("*.md", ":!*/releases/*")
         mentions = git.run(repository.root, "grep", "-lzwF", old_toolkit, "--", *prose).stdout.split("\0")[:-1]
