@@ -105,6 +105,15 @@ def test_dependencies_are_imported_but_not_compared():
     assert diff("old", bare, "--with", wheel("helper.whl", {"helper.py": ""}), status=0)["bump"] == "patch"
 
 
+def test_a_merged_wheel_is_seen_under_the_names_that_users_import():
+    def merged(name, text):
+        package = "import os\n__path__.append(os.path.join(__path__[0], 'cu21'))"
+        return wheel(name, {"cuda/kit/__init__.py": package, "cuda/kit/cu21/graph.py": text, "cuda/kit/extra.py": "?"})
+
+    answer = diff(merged("old.whl", "N = 1"), merged("new.whl", ""), "--exclude", "cuda.kit.extra", status=1)
+    assert [each["symbol"] for each in answer["breaking"]] == ["cuda.kit.graph.N"]
+
+
 def test_a_private_module_counts_if_a_public_pxd_needs_it_or_on_request():
     def version(name, ctype):
         private = f"cdef struct pair:\n    {ctype} a\n"

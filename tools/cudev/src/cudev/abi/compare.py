@@ -16,6 +16,9 @@ def compare(old: Surface, new: Surface, cuda: int | None = None) -> tuple[Findin
         for module in {*old, *new}
         for rule, name, detail in _module(old, new, module)
     }
+    # Of a class that has another size, the layout says nothing new.
+    for _, module, name in [key for key in found if key[0] is Rule.TYPE_RESIZED]:
+        found.pop((Rule.STRUCT_LAYOUT_CHANGED, module, name), None)
     order = {rule: index for index, rule in enumerate(Rule)}
     return tuple(sorted(found.values(), key=lambda finding: (order[finding.rule], finding.module, finding.name)))
 

@@ -9,14 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from cudev.abi import pxd
-from cudev.abi.surface import Module, Surface, is_anonymous, is_within
+from cudev.abi.surface import EVERYTHING, Module, Scope, Surface, is_anonymous
 from cudev.abi.trees import Tree
 from cudev.base import files, process
 from cudev.base.errors import UnavailableError, UsageError
 
 DEFAULT_SECONDS = 120
-# A merged wheel keeps each major's compiled half in such a directory, and presents it under the package's own name.
-_HALF = re.compile(r"cu\d+")
 
 
 @dataclass(frozen=True)
@@ -28,18 +26,11 @@ class Inspector:
     seconds: float = DEFAULT_SECONDS
     private: bool = False
 
-    def inspect(self, tree: Tree, label: str, packages: Sequence[str] = ()) -> Surface:
-        """`packages` narrows the tree to the modules within these."""
-        wanted = [
-            name
-            for name in tree.modules
-            if (self.private or _is_public(name))
-            and not any(_HALF.fullmatch(part) for part in name.split(".")[1:])
-            and (not packages or any(is_within(name, prefix) for prefix in packages))
-        ]
+    def inspect(self, tree: Tree, label: str, scope: Scope = EVERYTHING) -> Surface:
+        wanted = [name for name in tree.modules if (self.private or _is_public(name)) and name in scope]
         if not wanted:
             raise UsageError(
-                f"{label} holds no public module{' in ' + ' or '.join(packages) if packages else ''}.",
+                f"{label} holds no public module{'' if scope == EVERYTHING else ' among those chosen'}.",
                 "Give the directory that belongs on sys.path. --private adds names that start with an underscore.",
             )
         surface = _read_declarations(tree, wanted)
@@ -99,9 +90,9 @@ class Inspector:
             )
         return UnavailableError(
             f"{label}: {module} does not import: {reason}",
-            "Supply what it needs with --with WHEEL, or name a Python that has it with --python."
+            f"Supply what it needs with --with WHEEL or --python, or leave it out with --exclude {module}."
             if answer.get("missing")
-            else "Nothing was compared. Repair the package, or leave that module out with --package.",
+            else f"Nothing was compared. Repair the package, or leave the module out with --exclude {module}.",
         )
 
 

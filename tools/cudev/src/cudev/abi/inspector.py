@@ -85,12 +85,13 @@ class Describer:
             for name, member in vars(base).items():
                 if name.startswith("__") and (name in ("__init__", "__new__") or _PROTOCOLS.fullmatch(name)):
                     if name != "__new__" or "__init__" not in vars(base):
-                        found[name.replace("__new__", "__init__")] = _method(member, skip=name == "__new__")
+                        found[name.replace("__new__", "__init__")] = _method(member, is_new=name == "__new__")
                 elif not name.startswith("_"):
                     found[name] = _method(member)
-        # A slot's wrapper says nothing of its parameters.
+        # A slot's wrapper says nothing of its parameters, but the class may.
         if found.get("__init__") == _NO_SIGNATURE:
             del found["__init__"]
+            found.update({"__init__": _parameters(cls)} if getattr(cls, "__text_signature__", None) else {})
         return sorted(name + parameters for name, parameters in found.items())
 
 
@@ -102,13 +103,13 @@ def _is_extension_type(cls: type) -> bool:
     return not (file.endswith(".py") or has_dict or "__slots__" in vars(cls))
 
 
-def _method(member: Any, *, skip: bool = False) -> str:
+def _method(member: Any, *, is_new: bool = False) -> str:
     function = getattr(member, "__func__", member)
     if isinstance(member, type) or not callable(function):
         return ""
-    if inspect.isbuiltin(function) or isinstance(function, type(object.__init__)):
+    if (is_new and inspect.isbuiltin(function)) or isinstance(function, type(object.__init__)):
         return _NO_SIGNATURE
-    return _parameters(function, bound=skip or not isinstance(member, staticmethod))
+    return _parameters(function, bound=is_new or not isinstance(member, staticmethod))
 
 
 def _parameters(function: Any, *, bound: bool = False) -> str:

@@ -11,7 +11,7 @@ from cudev.abi import history, snapshot_file, trees
 from cudev.abi.compare import compare
 from cudev.abi.inspection import Inspector
 from cudev.abi.rules import Changes
-from cudev.abi.surface import Surface, is_within
+from cudev.abi.surface import EVERYTHING, Scope, Surface
 from cudev.abi.trees import Tree
 from cudev.base import files, git
 from cudev.base.errors import UsageError
@@ -30,7 +30,7 @@ class Reader:
     # Called only if something has to be imported, as it may install an environment.
     inspector: Callable[[Sequence[Tree]], Inspector]
     extras: Sequence[Path] = ()
-    packages: Sequence[str] = ()
+    scope: Scope = EVERYTHING
 
     def diff(self, old: str, new: str, cuda: int | None) -> Changes:
         sides, inspected = self._read([old, new])
@@ -51,8 +51,7 @@ class Reader:
         return self._narrow(side)
 
     def _narrow(self, surface: Surface) -> Surface:
-        wanted = self.packages
-        return {name: each for name, each in surface.items() if not wanted or any(is_within(name, p) for p in wanted)}
+        return {name: module for name, module in surface.items() if name in self.scope}
 
     def _read(self, arguments: Sequence[str]) -> tuple[list[Side], list[Tree]]:
         with tempfile.TemporaryDirectory(prefix="cudev-abi-") as name, ThreadPoolExecutor() as pool:
@@ -66,7 +65,7 @@ class Reader:
                 if not isinstance(source, Tree):
                     return source
                 assert inspector is not None
-                return replace(inspector, path=(*extras, *inspector.path)).inspect(source, label, self.packages)
+                return replace(inspector, path=(*extras, *inspector.path)).inspect(source, label, self.scope)
 
             return list(pool.map(side, sources, arguments)), found
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from cudev.abi import snapshot_file
 from cudev.abi.inspection import Inspector
+from cudev.abi.surface import Scope
 from cudev.abi.trees import Tree
 from cudev.base import files
 from cudev.base.registry import Line, Package, Registry
@@ -24,9 +25,9 @@ def covered(registry: Registry) -> list[Package]:
     return [package for package in registry.packages if package.imports]
 
 
-def namespaces(package: Package) -> list[str]:
+def namespaces(package: Package) -> tuple[str, ...]:
     """`cuda.bindings.driver` stands for all of `cuda.bindings`."""
-    return sorted({".".join(module.split(".")[:2]) for module in package.imports})
+    return tuple(sorted({".".join(module.split(".")[:2]) for module in package.imports}))
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,9 @@ def take(configuration: Configuration) -> list[Snapshot]:
     tree = Tree.scan(configuration.site)
     snapshots = []
     for package in packages:
-        surface = inspector.inspect(tree, f"{package.name} for CUDA {configuration.line.major}", namespaces(package))
+        surface = inspector.inspect(
+            tree, f"{package.name} for CUDA {configuration.line.major}", Scope(namespaces(package))
+        )
         generated = sorted((configuration.directory / package.name).glob("generated/api/*.toml"))
         texts = {path.name: files.read_text(path) for path in generated}
         descriptions = {path.stem: tomllib.loads(texts[path.name]) for path in generated}

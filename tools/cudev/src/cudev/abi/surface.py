@@ -65,3 +65,18 @@ def is_anonymous(name: str) -> bool:
 
 def is_within(module: str, prefix: str) -> bool:
     return module == prefix or module.startswith(f"{prefix}.")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The modules within any of `packages`, if there are some, and within none of `excluded`."""
+
+    packages: tuple[str, ...] = ()
+    excluded: tuple[str, ...] = ()
+
+    def __contains__(self, module: str) -> bool:
+        chosen = not self.packages or any(is_within(module, prefix) for prefix in self.packages)
+        return chosen and not any(is_within(module, prefix) for prefix in self.excluded)
+
+
+EVERYTHING = Scope()

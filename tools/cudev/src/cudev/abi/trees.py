@@ -14,6 +14,8 @@ from cudev.base import files
 from cudev.base.errors import UsageError
 
 _MODULE_FILE = re.compile(r"([^\W\d]\w*)(\.py|\.pxd|(?:\.[\w-]+)?\.(?:so|pyd))")
+# A merged wheel keeps each major's half in such a directory, and presents it under the package's own name.
+_HALF = re.compile(r"^(cuda\.\w+)\.cu\d+(?=\.|$)")
 # Importing these would run a program or a test suite.
 _NOT_FOR_IMPORT = {"__main__", "__pycache__", "conftest", "tests"}
 
@@ -32,7 +34,7 @@ class Tree:
         """Leaves out what an installer put there only because the package needs it."""
         directory = directory.resolve()
         root = directory = next(directory.glob("lib/python3*/site-packages"), directory)
-        while (root / "__init__.py").exists() and root != root.parent:
+        while root != root.parent and _is_package(root):
             root = root.parent
         installed = {path: PathDistribution(path) for path in sorted(directory.glob("*.dist-info"))}
         named = {path: canonical(path.name.partition("-")[0]) for path in installed}
@@ -46,6 +48,8 @@ class Tree:
                 parts = path.parts[:-1] if match[1] == "__init__" else (*path.parts[:-1], match[1])
                 if parts and parts[-1] not in _NOT_FOR_IMPORT and parts != ("setup",) and _is_module(root / path):
                     modules.setdefault(".".join(parts), []).append(path)
+        halves = {name: modules.pop(name) for name in sorted(modules) if _HALF.match(name)}
+        modules = {_HALF.sub(r"\1", name): paths for name, paths in halves.items()} | modules
         versions = {
             named[path]: path.name.removesuffix(".dist-info").partition("-")[2]
             for path in installed
@@ -74,6 +78,11 @@ def unpack(wheel: Path, directory: Path) -> Path:
         for path in [path for path in library.rglob("*") if path.is_file()]:
             os.renames(path, directory / path.relative_to(library))
     return directory
+
+
+def _is_package(directory: Path) -> bool:
+    is_namespace = any(directory.parent.glob("*.dist-info")) and not any(directory.glob("*.dist-info"))
+    return (directory / "__init__.py").exists() or (is_namespace and directory.name.isidentifier())
 
 
 def _record(dist_info: Path) -> list[list[str]]:

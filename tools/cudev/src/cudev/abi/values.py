@@ -14,6 +14,9 @@ _VERSION = re.compile(r"(^|_)(?i:version)(_|$)|[a-z]Version$|_VER_(MAJOR|MINOR|P
 _RESERVED = re.compile(r"(^|[._])(reserved|pad|padding|unused)_?\d*(\.|$)|Reserved\d*$", re.IGNORECASE)
 # Headers add such a member to fix an enum's width.
 _WIDTH_FIXER = 0x7FFFFFFF
+# As in 1000 * major + 10 * minor.
+_ENCODED_VERSION = 1000
+_VERSION_PARTS = 3
 
 
 def is_reserved(path: str) -> bool:
@@ -43,8 +46,7 @@ def enum(owner: str, old: Mapping[str, Value], new: Mapping[str, Value]) -> Iter
     for name, before, after in _differing(old, new):
         if before == highest and _is_grown_bound(name, before, after):
             rule = Rule.SENTINEL_GREW
-        # Among other members, one named after a version selects something, and does not hold a version.
-        elif all(_VERSION.search(other) for other in old) and len(old) <= len(("major", "minor", "patch")):
+        elif _holds_version(name, old):
             rule = Rule.VERSION_CHANGED
         else:
             rule = Rule.VALUE_CHANGED
@@ -55,6 +57,12 @@ def _differing(old: Mapping[str, Value], new: Mapping[str, Value]) -> Iterator[t
     for name, before in old.items():
         if (after := new.get(name, before)) != before and UNKNOWN not in (before, after):
             yield name, before, after
+
+
+def _holds_version(name: str, members: Mapping[str, Value]) -> bool:
+    """Most enum members that are named after a version only select one, and their small values must not change."""
+    is_encoded = name.endswith("_VERSION") and isinstance(value := members[name], int) and value >= _ENCODED_VERSION
+    return is_encoded or (len(members) <= _VERSION_PARTS and all(map(_VERSION.search, members)))
 
 
 def _is_grown_bound(name: str, before: Value, after: Value) -> bool:

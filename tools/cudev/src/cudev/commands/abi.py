@@ -12,6 +12,7 @@ from cudev.abi import roundtrip as trip
 from cudev.abi.inspection import DEFAULT_SECONDS, Inspector
 from cudev.abi.rules import Rule
 from cudev.abi.sides import Reader
+from cudev.abi.surface import Scope
 from cudev.abi.trees import Tree
 from cudev.base import console, files
 from cudev.base.errors import UsageError
@@ -30,6 +31,9 @@ With = Annotated[
 ]
 Packages = Annotated[
     list[str] | None, typer.Option("--package", metavar="NAME", help="Only the modules in NAME. May be repeated.")
+]
+Excluded = Annotated[
+    list[str] | None, typer.Option("--exclude", metavar="NAME", help="Not the modules in NAME. May be repeated.")
 ]
 Private = Annotated[bool, typer.Option("--private", help="Include modules whose names start with an underscore.")]
 Timeout = Annotated[float, typer.Option("--timeout", metavar="SECONDS", min=0.1, help="The limit for importing.")]
@@ -64,6 +68,7 @@ def diff(
     python: Python = None,
     extras: With = None,
     packages: Packages = None,
+    excluded: Excluded = None,
     private: Private = False,
     timeout: Timeout = DEFAULT_SECONDS,
     in_full: All = False,
@@ -71,7 +76,8 @@ def diff(
 ) -> None:
     """Compare two versions of a package, and exit 1 if NEW breaks OLD's users. This runs the package's code."""
     major = _major(cuda)
-    changes = _reader(context, major, python, extras, packages, private, timeout).diff(old, new, major)
+    scope = Scope(tuple(packages or ()), tuple(excluded or ()))
+    changes = _reader(context, major, python, extras, scope, private, timeout).diff(old, new, major)
     if as_json:
         console.print_json(changes.fields())
     else:
@@ -88,16 +94,18 @@ def snapshot(
     python: Python = None,
     extras: With = None,
     packages: Packages = None,
+    excluded: Excluded = None,
     private: Private = False,
     timeout: Timeout = DEFAULT_SECONDS,
     as_json: Json = False,
 ) -> None:
     """Build, then rewrite the committed snapshots for review."""
     if source is not None and out is not None:
-        reader = _reader(context, _major(cuda), python, extras, packages, private, timeout)
+        scope = Scope(tuple(packages or ()), tuple(excluded or ()))
+        reader = _reader(context, _major(cuda), python, extras, scope, private, timeout)
         files.write_text(out, snapshot_file.dump(reader.surface(source)))
         changed = [str(out)]
-    elif source is not None or out or python or extras or packages or private:
+    elif source is not None or out or python or extras or packages or excluded or private:
         raise UsageError(
             "a snapshot of anything but the build needs both SOURCE and --out.", "Give both, or only --cuda."
         )
@@ -167,7 +175,7 @@ def _reader(
     major: int | None,
     python: str | None,
     extras: list[Path] | None,
-    packages: list[str] | None,
+    scope: Scope,
     private: bool,
     timeout: float,
 ) -> Reader:
@@ -182,4 +190,4 @@ def _reader(
             chosen = interpreter.default(directory.resolve(), major, () if extras else trees)
         return replace(chosen, seconds=timeout, private=private)
 
-    return Reader(directory.resolve(), inspector, extras or (), packages or ())
+    return Reader(directory.resolve(), inspector, extras or (), scope)
