@@ -120,8 +120,8 @@ def test_bad_ir_raises_and_leaves_a_log(program):
 
 
 def test_options_may_be_the_address_of_an_array():
-    options = (ctypes.c_char_p * 1)(b"-arch=sm_80")
-    nvjitlink.destroy(nvjitlink.create(num_options=1, options=ctypes.addressof(options)))
+    options = (ctypes.c_char_p * 2)(b"-arch=sm_80", b"-no-cache")
+    nvjitlink.destroy(nvjitlink.create(num_options=2, options=ctypes.addressof(options)))
 
 
 def test_an_error_carries_its_status_and_pickles():
