@@ -34,6 +34,7 @@ requirements:
     - libcufile-dev
   run:
     - python
+    - cuda-pathfinder >=1.4,<2
     - numpy
     - cuda-bindings ${{ env.get("CUDEV_REQUIRES_BINDINGS") }}
 

@@ -1,0 +1,86 @@
+# Parameters take at most this many bytes, so no kernel has more of them.
+cdef enum:
+    MAX_PARAMETERS = 32764
+
+
+@cython.final
+cdef class Kernel(Resource):
+    """A `__global__` function. It keeps its library loaded."""
+
+    # Each parameter's offset and size, and the sizes again as uint32_t; None if the driver is too old to tell.
+    cdef list _parameters
+    cdef bytes _sizes
+
+    @staticmethod
+    def from_handle(handle, mod=None):
+        """A Kernel for a `CUkernel`. `mod` is the ObjectCode that it is from, which is then kept loaded."""
+        if not isinstance(handle, int):
+            raise TypeError(f"handle must be an integer, got {type(handle).__name__}")
+        return wrap_kernel(<cu.CUkernel><uintptr_t>handle, mod)
+
+    @staticmethod
+    def _from_library(Handle library not None, bytes name not None):
+        cdef cu.CUkernel value = NULL
+        cdef const char *symbol = name
+        with nogil:
+            check(cu.cuLibraryGetKernel(&value, <cu.CUlibrary>library.value, symbol))
+        return wrap_kernel(value, library)
+
+    cdef list parameters(self):
+        if self._parameters is None:
+            raise NotImplementedError("a kernel's parameters are only known with a driver for CUDA 12.4 or later")
+        return self._parameters
+
+    @property
+    def num_arguments(self):
+        return len(self.parameters())
+
+    @property
+    def arguments_info(self):
+        info = late("cuda.core._kernel_info", "ParamInfo")
+        return [info(offset, size) for offset, size in self.parameters()]
+
+    @property
+    def attributes(self):
+        """Those on the current device; `attributes[device]` gives another's."""
+        return late("cuda.core._kernel_info", "KernelAttributes")(self)
+
+    @property
+    def occupancy(self):
+        return late("cuda.core._kernel_info", "KernelOccupancy")(self)
+
+    @property
+    def handle(self):
+        return driver_handle("CUkernel", self._identity)
+
+    # numba-cuda reads this name.
+    @property
+    def _handle(self):
+        return self.handle
+
+
+cdef Kernel wrap_kernel(cu.CUkernel value, object library):
+    cdef Kernel kernel = Kernel.__new__(Kernel)
+    kernel.adopt(new_handle(value, NULL, NULL))
+    kernel._owned.needs = library
+    cdef int version = 0
+    check(cu.cuDriverGetVersion(&version))
+    if version >= 12040:
+        kernel._parameters = read_parameters(value)
+        kernel._sizes = b"".join([size.to_bytes(4, sys.byteorder) for _, size in kernel._parameters])
+    return kernel
+
+
+cdef list read_parameters(cu.CUkernel kernel):
+    cdef list parameters = []
+    cdef size_t index, offset = 0, size = 0
+    cdef cu.CUresult status
+    for index in range(MAX_PARAMETERS):
+        with nogil:
+            status = cu.cuKernelGetParamInfo(kernel, index, &offset, &size)
+        # Before CUDA 13.2, this is the only way to learn their number.
+        if status == cu.CUDA_ERROR_INVALID_VALUE:
+            break
+        check(status)
+        parameters.append((offset, size))
+    return parameters

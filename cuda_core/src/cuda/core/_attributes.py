@@ -1,0 +1,36 @@
+"""Read-only properties that stand for the members of one of the driver's attribute enums."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Generic, TypeVar, overload
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
+Value = TypeVar("Value", int, bool)
+
+
+class Attribute(Generic[Value]):
+    def __init__(self, number: int, kind: type[Value]) -> None:
+        self.number = number
+        self.kind: type[Value] = kind
+
+    @overload
+    def __get__(self, instance: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, instance: Attributes, owner: type) -> Value: ...
+    def __get__(self, instance: Attributes | None, owner: type) -> Self | Value:
+        return self if instance is None else self.kind(instance._read(self))
+
+
+class Attributes:
+    """Subclasses have slots, so that assigning to an attribute is an error."""
+
+    __slots__ = ()
+
+    def _read(self, attribute: Attribute[Value]) -> int:
+        raise NotImplementedError
+
+    def __repr__(self) -> str:
+        names = sorted(name for name, member in vars(type(self)).items() if isinstance(member, Attribute))
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)}' for name in names)})"

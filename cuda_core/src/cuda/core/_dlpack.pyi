@@ -1,0 +1,19 @@
+def export(
+    keeper: object,
+    data: int,
+    device: tuple[int, int],
+    dtype: tuple[int, int, int],
+    shape: tuple[int, ...],
+    strides: tuple[int, ...],
+    readonly: bool,
+    versioned: bool,
+) -> object: ...
+
+class Imported:
+    data: int
+    device: tuple[int, int]
+    dtype: tuple[int, int, int]
+    shape: tuple[int, ...]
+    strides: tuple[int, ...] | None
+    readonly: bool
+    def __init__(self, capsule: object) -> None: ...

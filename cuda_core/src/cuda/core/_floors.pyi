@@ -1,0 +1,2 @@
+# The build writes the module from the extras in pyproject.toml.
+FLOORS: dict[int, str]

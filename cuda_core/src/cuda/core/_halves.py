@@ -1,0 +1,45 @@
+"""Picks the compiled half, cuNN, that suits the installed bindings."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from cuda.core._floors import FLOORS
+
+_VERSION = re.compile(r"(\d+)\.(\d+)(?:\.(\d+))?(?:\.\d+)*(a|b|rc|\.dev)?")
+
+
+def choose(package: str) -> str:
+    """The directory of the half. Raises ImportError with what to install if there is none."""
+    floors = {major: floor for major, floor in FLOORS.items() if os.path.isdir(f"{package}/cu{major}")}
+    if not floors:
+        raise ImportError(f"cuda.core in {package} has no compiled modules. Reinstall cuda-core.")
+    try:
+        from cuda.bindings import __version__ as installed
+    except ImportError as error:
+        raise ImportError(
+            f"cuda.core needs cuda-bindings, which does not import ({error}). Install {_requirements(floors)}."
+        ) from error
+    version = _parse(installed)
+    if not version or version[0] not in floors:
+        raise ImportError(
+            f"This cuda.core was not built for cuda-bindings {installed}. Install {_requirements(floors)}, "
+            "or a cuda-core that was built for these bindings."
+        )
+    major = version[0]
+    if version < _parse(floors[major]):
+        raise ImportError(
+            f"cuda-bindings {installed} is too old for this cuda.core. Install {_requirements({major: floors[major]})}."
+        )
+    return f"{package}/cu{major}"
+
+
+def _parse(version: str) -> tuple[int, ...]:
+    """A pre-release sorts below its release. Empty for text that is no version."""
+    match = _VERSION.match(version)
+    return (int(match[1]), int(match[2]), int(match[3] or 0), not match[4]) if match else ()
+
+
+def _requirements(floors: dict[int, str]) -> str:
+    return " or ".join(f"'cuda-bindings>={floor},<{major + 1}'" for major, floor in floors.items())

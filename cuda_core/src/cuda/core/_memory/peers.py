@@ -1,0 +1,70 @@
+"""Which devices may use another device's pool."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, MutableSet
+from typing import Any
+
+from cuda.core import _driver
+from cuda.core._device import Device, device_count
+from cuda.core._runtime import Handle
+
+
+class PeerAccess(MutableSet[Device]):
+    """A live set: the driver is asked each time. It takes ordinals too, and ignores the pool's own device."""
+
+    def __init__(self, pool: Callable[[], Handle], owner: int) -> None:
+        self._pool, self._owner = pool, owner
+
+    @classmethod
+    def _from_iterable(cls, items: Iterable[Any]) -> set[Any]:
+        return set(items)
+
+    def _ordinals(self) -> set[int]:
+        pool = self._pool()
+        peers = set(range(device_count())) - {self._owner}
+        return {peer for peer in peers if _driver.pool_access(pool.address, peer)}
+
+    def _parse(self, devices: Iterable[Device | int]) -> set[int]:
+        return {Device(device).device_id for device in devices} - {self._owner}
+
+    def _become(self, wanted: set[int]) -> None:
+        pool, current = self._pool(), self._ordinals()
+        for peer in wanted - current:
+            if not Device(peer).can_access_peer(self._owner):
+                raise ValueError(f"Device {peer} cannot access the memory of device {self._owner}")
+        for peer in sorted(wanted ^ current):
+            _driver.set_pool_access(pool.address, peer, peer in wanted)
+
+    def __contains__(self, device: object) -> bool:
+        return isinstance(device, Device | int) and int(device) in self._ordinals()
+
+    def __iter__(self) -> Iterator[Device]:
+        return map(Device, sorted(self._ordinals()))
+
+    def __len__(self) -> int:
+        return len(self._ordinals())
+
+    def __repr__(self) -> str:
+        return f"PeerAccess({set(self)})"
+
+    def add(self, value: Device | int) -> None:
+        self.update([value])
+
+    def discard(self, value: Device | int) -> None:
+        self.difference_update([value])
+
+    def replace(self, devices: Iterable[Device | int]) -> None:
+        self._become(self._parse(devices))
+
+    def update(self, *others: Iterable[Device | int]) -> None:
+        self._become(self._ordinals().union(*map(self._parse, others)))
+
+    def difference_update(self, *others: Iterable[Device | int]) -> None:
+        self._become(self._ordinals().difference(*map(self._parse, others)))
+
+    def intersection_update(self, *others: Iterable[Device | int]) -> None:
+        self._become(self._ordinals().intersection(*map(self._parse, others)))
+
+    def symmetric_difference_update(self, other: Iterable[Device | int]) -> None:
+        self._become(self._ordinals() ^ self._parse(other))

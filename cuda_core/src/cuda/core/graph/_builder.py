@@ -1,0 +1,226 @@
+"""Building a graph by capturing a stream."""
+
+from __future__ import annotations
+
+import os
+import weakref
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from cuda.core._driver import Capture, print_graph
+from cuda.core._options import as_options
+from cuda.core._runtime import Stream
+from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphDebugPrintOptions
+
+
+@dataclass(frozen=True)
+class GraphCondition:
+    """What a conditional node tests. A kernel takes it as an argument, and sets it with `cudaGraphSetConditional`."""
+
+    handle: int
+
+    def __repr__(self) -> str:
+        return f"<GraphCondition handle={self.handle:#x}>"
+
+
+class GraphBuilder:
+    """Stands in for a stream. Between `begin_building` and `end_building`, work is recorded and does not run."""
+
+    __slots__ = ("__weakref__", "_capture", "_dependents", "_ended", "_join_required", "_owns_stream", "_stream")
+    _capture: Capture
+    # The captures of branches and of conditional bodies, which must end before the graph is destroyed.
+    _dependents: weakref.WeakSet[Capture]
+    _ended: bool
+    _join_required: bool
+    _owns_stream: bool
+    _stream: Stream
+
+    def __init__(self) -> None:
+        raise NotImplementedError(
+            "GraphBuilder objects cannot be instantiated directly. Use create_graph_builder() of a Device or a Stream."
+        )
+
+    @classmethod
+    def _on(cls, stream: Stream, owns_stream: bool, parent: GraphBuilder | None = None, body: int = 0) -> GraphBuilder:
+        builder = object.__new__(cls)
+        builder._stream, builder._owns_stream = stream, owns_stream
+        builder._ended = False
+        builder._join_required = parent is not None and not body
+        if parent is None:
+            builder._capture, builder._dependents = Capture(stream._live(), None, 0), weakref.WeakSet()
+        else:
+            builder._capture, builder._dependents = Capture(stream._live(), parent._root(), body), parent._dependents
+            builder._dependents.add(builder._capture)
+        return builder
+
+    def _root(self) -> Capture:
+        return self._capture.parent or self._capture
+
+    def _live(self) -> Capture:
+        if self._capture.closed:
+            raise RuntimeError("this GraphBuilder is closed")
+        return self._capture
+
+    def _building(self) -> Capture:
+        if not self.is_building:
+            raise RuntimeError("Graph builder is not building. Call begin_building() first.")
+        return self._capture
+
+    def _finished(self, error: type[Exception] = RuntimeError) -> Capture:
+        capture = self._live()
+        if not self._ended:
+            raise error("Graph has not finished building. Call end_building() first.")
+        return capture
+
+    def _dependent(self, body: int = 0) -> GraphBuilder:
+        return self._on(self._stream.context.create_stream(), True, self, body)
+
+    @property
+    def stream(self) -> Stream:
+        self._live()
+        return self._stream
+
+    @property
+    def is_join_required(self) -> bool:
+        """Whether this is a branch from `split`, which must be joined before the building ends."""
+        return self._join_required
+
+    @property
+    def is_building(self) -> bool:
+        return self._live().is_active and not self._ended
+
+    def __cuda_stream__(self) -> tuple[int, int]:
+        return self.stream.__cuda_stream__()
+
+    def begin_building(self, mode: str = "relaxed") -> GraphBuilder:
+        """With `global`, unsafe CUDA calls fail on all threads meanwhile; with `thread_local`, on this one."""
+        capture = self._live()
+        if self._ended:
+            raise RuntimeError("Cannot resume building after building has ended.")
+        capture.begin(mode)
+        return self
+
+    def end_building(self) -> GraphBuilder:
+        capture = self._live()
+        if self._join_required:
+            raise RuntimeError("A branch cannot end the building. Join it, and end the builder that join() returns.")
+        if not capture.has_begun:
+            raise RuntimeError("Graph builder is not building. Call begin_building() first.")
+        capture.end()
+        self._ended = True
+        return self
+
+    def complete(self, options: GraphCompleteOptions | dict[str, Any] | None = None) -> Graph:
+        return Graph._instantiate(self._finished(), as_options(GraphCompleteOptions, options))
+
+    def debug_dot_print(
+        self, path: str | bytes | os.PathLike[str], options: GraphDebugPrintOptions | dict[str, Any] | None = None
+    ) -> None:
+        """Writes the finished graph as a Graphviz file."""
+        flags = as_options(GraphDebugPrintOptions, options)._flags()
+        print_graph(self._finished().graph_address, os.fsencode(path), flags)
+
+    def split(self, count: int) -> tuple[GraphBuilder, ...]:
+        """This builder and `count - 1` new ones, whose work may run side by side."""
+        if count < 2:
+            raise ValueError(f"Invalid split count: expecting >= 2, got {count}")
+        self._building()
+        fork = self._stream.record()
+        branches = [self._dependent() for _ in range(count - 1)]
+        for branch in branches:
+            branch._stream.wait(fork)
+            branch._capture.mark()
+        return self, *branches
+
+    @staticmethod
+    def join(*graph_builders: GraphBuilder) -> GraphBuilder:
+        """Returns the builder that goes on after all of them, and closes the others."""
+        if not all(isinstance(builder, GraphBuilder) for builder in graph_builders):
+            raise TypeError("All arguments must be GraphBuilder instances")
+        builders = list(dict.fromkeys(graph_builders))
+        if len(builders) < 2:
+            raise ValueError("Must join with at least two graph builders")
+        for builder in builders:
+            builder._building()
+        trunk, *branches = sorted(builders, key=lambda builder: builder._join_required)
+        if not all(branch._join_required and branch._root() is trunk._root() for branch in branches):
+            raise ValueError("Only builders that split() made from one graph can be joined")
+        for branch in branches:
+            trunk._stream.wait(branch._stream)
+            branch.close()
+        return trunk
+
+    def create_condition(self, default_value: int | None = None) -> GraphCondition:
+        """With `default_value`, the condition is reset to that at each launch."""
+        return GraphCondition(self._building().create_condition(self._context(), default_value))
+
+    def if_then(self, condition: GraphCondition) -> GraphBuilder:
+        """A builder, yet to begin, for what runs if the condition is not 0."""
+        return self._conditional(condition, "if", 1)[0]
+
+    def if_else(self, condition: GraphCondition) -> tuple[GraphBuilder, GraphBuilder]:
+        """Builders for what runs if the condition is not 0, and if it is."""
+        then, otherwise = self._conditional(condition, "if", 2)
+        return then, otherwise
+
+    def switch(self, condition: GraphCondition, count: int) -> tuple[GraphBuilder, ...]:
+        """A builder for each of the condition's values from 0 to `count - 1`."""
+        if count < 1:
+            raise ValueError(f"Invalid switch count: expecting >= 1, got {count}")
+        return self._conditional(condition, "switch", count)
+
+    def while_loop(self, condition: GraphCondition) -> GraphBuilder:
+        """A builder for what runs as long as the condition is not 0."""
+        return self._conditional(condition, "while", 1)[0]
+
+    def _conditional(self, condition: GraphCondition, kind: str, count: int) -> tuple[GraphBuilder, ...]:
+        if not isinstance(condition, GraphCondition):
+            raise TypeError(f"condition must be a GraphCondition, from create_condition(), not {condition!r}")
+        bodies = self._building().add_conditional(self._context(), condition.handle, kind, count)
+        return tuple(self._dependent(body) for body in bodies)
+
+    def _context(self) -> int:
+        return self._stream.context._live().address
+
+    def embed(self, child: GraphBuilder) -> None:
+        """Adds a copy of a finished builder's graph."""
+        if not isinstance(child, GraphBuilder):
+            raise TypeError(f"child must be a GraphBuilder, not {type(child).__name__}")
+        finished = child._finished(ValueError)
+        if not self.is_building:
+            raise ValueError("Parent graph is not being built. Call begin_building() first.")
+        self._capture.embed(finished)
+
+    def callback(self, fn: Callable[..., object], *, user_data: int | bytes | bytearray | None = None) -> None:
+        """Adds a call on a thread of the driver's, where no CUDA call is allowed.
+
+        `fn` takes no arguments, or is a ctypes function of one pointer: `user_data`, or a copy of it if it is bytes.
+        """
+        import ctypes
+
+        capture = self._building()
+        if not isinstance(fn, ctypes._CFuncPtr):  # type: ignore[attr-defined]
+            if not callable(fn):
+                raise TypeError(f"fn must be callable, not {type(fn).__name__}")
+            if user_data is not None:
+                raise ValueError("user_data is only supported with ctypes function pointers")
+            capture.add_callback(fn, 0, 0)
+            return
+        function = ctypes.cast(fn, ctypes.c_void_p).value
+        if not function:
+            raise ValueError("fn is a null function pointer")
+        if user_data is None or isinstance(user_data, int):
+            capture.add_callback(fn, function, user_data or 0)
+        else:
+            data = ctypes.create_string_buffer(bytes(user_data))
+            capture.add_callback((fn, data), function, ctypes.addressof(data))
+
+    def close(self) -> None:
+        """Abandons any building, and destroys the builder's graph. A Graph that was completed from it lives on."""
+        if not self._capture.closed and self._capture.parent is None:
+            for dependent in list(self._dependents):
+                dependent.close()
+        self._capture.close()
+        if self._owns_stream:
+            self._stream.close()

@@ -1,0 +1,115 @@
+"""A graph that is ready to launch."""
+
+from __future__ import annotations
+
+from dataclasses import astuple, dataclass
+from typing import TYPE_CHECKING
+
+from cuda.core import _driver, _runtime
+from cuda.core._runtime import Handle
+
+if TYPE_CHECKING:
+    from cuda.bindings import driver
+    from cuda.core.graph._builder import GraphBuilder
+    from cuda.core.typing import IsStreamType
+
+
+@dataclass
+class GraphCompleteOptions:
+    """The flags of `cuGraphInstantiateWithParams`. With `upload_stream`, the graph is also uploaded in that stream."""
+
+    auto_free_on_launch: bool = False
+    upload_stream: IsStreamType | None = None
+    device_launch: bool = False
+    use_node_priority: bool = False
+
+
+@dataclass
+class GraphDebugPrintOptions:
+    """What a DOT file shows. The fields are in the order of the bits of CUgraphDebugDot_flags."""
+
+    verbose: bool = False
+    runtime_types: bool = False
+    kernel_node_params: bool = False
+    memcpy_node_params: bool = False
+    memset_node_params: bool = False
+    host_node_params: bool = False
+    event_node_params: bool = False
+    ext_semas_signal_node_params: bool = False
+    ext_semas_wait_node_params: bool = False
+    kernel_node_attributes: bool = False
+    handles: bool = False
+    mem_alloc_node_params: bool = False
+    mem_free_node_params: bool = False
+    batch_mem_op_node_params: bool = False
+    extra_topo_info: bool = False
+    conditional_node_params: bool = False
+
+    def _flags(self) -> int:
+        return sum(1 << bit for bit, wanted in enumerate(astuple(self)) if wanted)
+
+
+class Graph:
+    """An executable graph. It keeps its kernels loaded, but the buffers that it uses are the caller's to keep."""
+
+    __slots__ = ("__weakref__", "_executable")
+    _executable: Handle | None
+
+    def __init__(self) -> None:
+        raise RuntimeError("Graph objects cannot be instantiated directly. Use GraphBuilder.complete().")
+
+    @classmethod
+    def _instantiate(cls, capture: _driver.Capture, options: GraphCompleteOptions) -> Graph:
+        upload = None if options.upload_stream is None else _live_stream(options.upload_stream)
+        address = _driver.instantiate(
+            capture.graph_address,
+            options.auto_free_on_launch,
+            upload.address if upload else None,
+            options.device_launch,
+            options.use_node_priority,
+        )
+        graph = object.__new__(cls)
+        graph._executable = _runtime.own_executable(address)
+        graph._executable.needs = set(capture.needs)
+        return graph
+
+    def _live(self) -> Handle:
+        executable = self._executable
+        if executable is None:
+            raise RuntimeError("this Graph is closed")
+        return executable
+
+    @property
+    def handle(self) -> driver.CUgraphExec | None:
+        from cuda.bindings import driver
+
+        executable = self._executable
+        return driver.CUgraphExec(executable.address) if executable else None
+
+    def close(self) -> None:
+        """Destroys the graph. Launches that are under way finish."""
+        self._executable = None
+
+    def update(self, source: GraphBuilder) -> None:
+        """Takes over the parameters of a finished builder whose graph has the same shape."""
+        from cuda.core.graph._builder import GraphBuilder
+
+        if not isinstance(source, GraphBuilder):
+            raise TypeError(f"expected a GraphBuilder, got {type(source).__name__}")
+        executable, capture = self._live(), source._finished(ValueError)
+        _driver.update_executable(executable.address, capture.graph_address)
+        # Earlier launches may still be using what the graph needed before.
+        executable.needs.update(capture.needs)
+
+    def upload(self, stream: IsStreamType) -> None:
+        """Does the work of a first launch ahead of time."""
+        executable, queue = self._live(), _live_stream(stream)
+        _driver.upload_executable(executable.address, queue.address)
+
+    def launch(self, stream: IsStreamType) -> None:
+        executable, queue = self._live(), _live_stream(stream)
+        _driver.launch_executable(executable.address, queue.address)
+
+
+def _live_stream(stream: IsStreamType) -> Handle:
+    return _runtime.as_stream(stream)._live()
