@@ -1,8 +1,15 @@
 """The order, the table and the exit status of `abi roundtrip`. The toy repository has probes of its own."""
 
 import json
+from unittest import mock
 
 import pytest
+
+from cudev.abi import floors
+from cudev.base import files
+from cudev.base.repository import Repository
+from cudev.build.configuration import Configuration
+from cudev.workspace.environments import Workspace
 
 PROBES = """\
 import json, os, sys, widget
@@ -17,6 +24,7 @@ faults = {check: ["planted"] * ((check, major) == widget.VALUE) for check in che
 with open(answer, "w") as file:
     json.dump({check: {"counts": {"things": 1}, "faults": faults[check], "notes": []} for check in checks}, file)
 """
+CLIENT = '[packages.client]\nroot = "client"\ndepends = ["toy"]\nimports = ["space.client"]\n'
 SUITE = '[suites.roundtrip]\npackage = "toy"\npaths = ["probes"]\npython-path = ["probes"]\nwhen = "request"\n'
 
 
@@ -60,3 +68,21 @@ def test_a_rebuild_on_the_way_back_a_fault_and_a_crash_all_fail(toy, trip):
 
     toy.write("toy/widget.py", 'VALUE = ("boundary", "21")\n')
     assert "killed by signal 6" in trip("--cuda", "21", status=1)["layouts", 21]["faults"][0]
+
+
+def test_a_package_that_needs_more_than_its_floor_is_named(toy):
+    toy.write("ci/registry.toml", toy.read("ci/registry.toml") + CLIENT)
+    toy.write("client/pyproject.toml", '[project.optional-dependencies]\ncu20 = ["toy[all]>=20.0.1,<21"]\n')
+    repository = Repository(toy.root)
+    old, new = (Configuration.prepare(Workspace(repository), line) for line in repository.registry.lines)
+    for tree, text in ((old.site, "RECENT = 1"), (toy.root / "oldest", "")):
+        files.write_text(tree / "space/base.py", text)
+    files.write_text(old.site / "space/client/__init__.py", "from space.base import RECENT")
+
+    with mock.patch("cudev.workspace.peers.fetch", return_value=toy.root / "oldest") as fetch:
+        (row,) = floors.check(old)
+        assert fetch.call_args.args[-1] == "toy==20.0.1"
+        assert "client does not import on toy==20.0.1: ImportError: cannot import name 'RECENT'" in row.faults[0]
+        toy.write("oldest/space/base.py", "RECENT = 1")
+        assert [row.status for row in floors.check(old)] == ["passed"]
+    assert "declares no oldest toy" in next(floors.check(new)).faults[0]

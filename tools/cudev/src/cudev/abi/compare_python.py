@@ -8,7 +8,10 @@ from cudev.abi.rules import Rule
 from cudev.abi.surface import Module
 from cudev.abi.values import Change, is_reserved
 
-_NO_SIGNATURE = "(...)"
+# Neither says what a function really takes.
+_UNKNOWN = {"(...)", "(*args, **kwargs)"}
+# Python calls these itself, by position, so the names of their parameters concern nobody.
+_OPERATORS = ("__exit__", "__getitem__", "__setitem__", "__contains__")
 
 
 def compare(old: Module, new: Module) -> Iterator[Change]:
@@ -51,7 +54,7 @@ def _members(owner: str, old: list[str], new: list[str]) -> Iterator[Change]:
 
 
 def _function(name: str, old: str, new: str) -> Iterator[Change]:
-    if old != new and _NO_SIGNATURE not in (old, new):
+    if old != new and not _UNKNOWN & {old, new} and not name.endswith(_OPERATORS):
         before, after = _Parameters.parse(old), _Parameters.parse(new)
         if not after.takes_every_call_of(before):
             yield Rule.PARAMETERS_CHANGED, name, f"{old} -> {new}"

@@ -28,7 +28,7 @@ def check(configuration: Configuration) -> Iterator[Row]:
             yield row
 
 
-def import_fault(configuration: Configuration, package: Package, oldest: Path) -> str:
+def _import_fault(configuration: Configuration, package: Package, oldest: Path) -> str:
     """Empty if the package imports with `oldest` in place of the rest of the build."""
     with tempfile.TemporaryDirectory(prefix="cudev-abi-") as name:
         # One tree, as an installer would make it: an old release may claim the namespace that the two share.
@@ -62,7 +62,7 @@ def _import_on(configuration: Configuration, package: Package, requirement: str,
     except UnavailableError as error:
         row.unavailable = f"{error.cause} {error.remedy}"
         return
-    if fault := import_fault(configuration, package, oldest):
+    if fault := _import_fault(configuration, package, oldest):
         row.faults.append(f"{package.name} does not import on {requirement}: {fault}")
 
 
