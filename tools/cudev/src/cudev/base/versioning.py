@@ -115,6 +115,12 @@ def dynamic_metadata(settings: Mapping[str, str], project: Mapping[str, Any]) ->
         sys.exit(f"error: {error}")
 
 
+def build_state(state: str) -> None:
+    """scikit-build-core's hook. It would pack the root alone, and that sdist could not be built."""
+    if state == "sdist":
+        sys.exit("error: an sdist needs files from outside this directory.\nRun `pixi run cudev dist --format sdist`.")
+
+
 def _version_in_checkout(directory: Path, name: str) -> str:
     if sys.version_info >= (3, 11):
         import tomllib

@@ -24,7 +24,7 @@ EPOCH = "1577836800"
 # conda's gcc writes its own prefix into every library as a search path, unless it is given its built-in specs.
 _LINKER_FLAGS = "-specs=builtin.specs -s -Wl,-O2,--as-needed,--gc-sections,-z,relro,-z,now"
 _COMPILER_FLAGS = "-fstack-protector-strong -ffunction-sections"
-_INHERITED_SETTINGS = ("CMAKE_", "SKBUILD_", "AUDITWHEEL_", "CPPFLAGS", "CYTHON_")
+_INHERITED_SETTINGS = ("CMAKE_", "SKBUILD_", "AUDITWHEEL_", "CYTHON_", "CPPFLAGS", "LD_RUN_PATH", "LIBRARY_PATH")
 
 type Tree = Mapping[str, bytes]
 
