@@ -17,13 +17,10 @@ endif()
 # BINDINGS_DIR holds cuda/bindings/*.pxd.
 if(NOT SKBUILD)
   set(BINDINGS_DIR "${STAGE_DIR}")
-elseif(NOT BINDINGS_DIR)
-  execute_process(COMMAND "${Python_EXECUTABLE}" -c "import sys; print(*sys.path, sep=';', end='')"
-                  OUTPUT_VARIABLE python_path COMMAND_ERROR_IS_FATAL ANY)
-  find_path(BINDINGS_DIR cuda/bindings/cydriver.pxd PATHS ${python_path} NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
-  if(NOT BINDINGS_DIR)
-    message(FATAL_ERROR "cuda-bindings is not installed. Install it for CUDA ${CUDA_MAJOR}, and build without isolation.")
-  endif()
+else()
+  include(../cuda_bindings_common/cmake/declarations.cmake)
+  set(BINDINGS_DIR "${CMAKE_BINARY_DIR}/declarations")
+  generate_declarations(${CUDA_MAJOR} "${BINDINGS_DIR}")
 endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS pyproject.toml)

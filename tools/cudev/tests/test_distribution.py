@@ -24,6 +24,7 @@ def test_the_tree_holds_what_a_build_needs_and_nothing_else(project):
     for name in ("low_21/stale.o", "low_21/releases/21.0.1.md", "low_21/new.c"):
         project.write(name, "")
     expected = {"pyproject.toml", "README.md", "low_21/CMakeLists.txt", "low_21/new.c", "common/shared.h"}
+    expected.add("low_21/pyproject.toml")
     assert tree(project, "low-21").keys() == expected
     assert {"low_20/CMakeLists.txt", "low_21/CMakeLists.txt", "common/shared.h"} <= tree(project, "high-20").keys()
     assert tree(project, "high-20") == tree(project, "high-21")

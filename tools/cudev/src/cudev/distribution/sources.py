@@ -53,7 +53,6 @@ class Sources:
             raise UsageError(f"{home} has no pyproject.toml.", f"Restore it, or correct {target.package.name}'s root.")
         released = ".dev" not in version
         tree = {name: (root / name).read_bytes() for name in self._names(target, untracked=not released)}
-        tree.pop(f"{home}/pyproject.toml", None)
         tree["pyproject.toml"] = _toml(self._pyproject(target, home, version)).encode()
         if tree.pop(f"{home}/README.md", None) is not None:
             reference = tags.prefix(target) + version if released else "HEAD"
