@@ -32,7 +32,7 @@ list(TRANSFORM outputs PREPEND "${GENERATED}/")
 
 file(GLOB_RECURSE generator_inputs CONFIGURE_DEPENDS
      "${GENERATOR}/*.py" "${COMMON}/shims/*.h" "${COMMON}/overrides/*.toml" "${PROJECT_SOURCE_DIR}/overrides/*.toml"
-     "${COMMON}/src/cuda/bindings/_irregular/*.py")
+     "${COMMON}/src/cuda/bindings/_irregular/*.py" "${PROJECT_SOURCE_DIR}/src/cuda/bindings/_irregular/*.py")
 # The list is an input itself, so that deleting an override regenerates too.
 file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/generator-inputs.txt" CONTENT "${generator_inputs}")
 

@@ -75,7 +75,11 @@ endfunction()
 
 # Call last. `module_directory` gets a _version.py.
 function(finish_package distribution module_directory)
-  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/_version.py" CONTENT "__version__ = version = \"${PACKAGE_VERSION}\"\n")
+  # cuda-core turns its NVML features off unless it finds the tuple.
+  string(REGEX MATCH "^[0-9]+(\\.[0-9]+)*" release "${PACKAGE_VERSION}")
+  string(REPLACE "." ", " release "${release}")
+  file(CONFIGURE OUTPUT "${CMAKE_BINARY_DIR}/_version.py" CONTENT
+       "__version__ = version = \"${PACKAGE_VERSION}\"\n__version_tuple__ = version_tuple = tuple([${release}])\n")
   stage_file("${CMAKE_BINARY_DIR}/_version.py" "${module_directory}")
   get_property(copies GLOBAL PROPERTY STAGED_COPIES)
   get_property(extensions GLOBAL PROPERTY STAGED_EXTENSIONS)

@@ -7,14 +7,14 @@ from bindings_support import child, echo_build
 def test_importing_loads_no_cuda_library():
     code = """
         from pathlib import Path
-        from cuda.bindings import driver, nvrtc, runtime
+        from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
 
         driver.CUDA_MEMCPY3D(), runtime.cudaError_t.cudaSuccess, nvrtc.nvrtcProgram()
         print(*{Path(line.split()[-1]).name for line in open("/proc/self/maps")})
     """
     mapped = child.run(code).split()
     assert any(name.startswith("libc.so") or name.startswith("libc-") for name in mapped)
-    assert [name for name in mapped if name.startswith(("libcuda", "libnvrtc"))] == []
+    assert [name for name in mapped if name.startswith(("libcu", "libnv"))] == []
 
 
 def test_without_a_driver_only_driver_calls_fail_and_alike_each_time():

@@ -17,6 +17,10 @@ config = driver.CUlaunchConfig()
 config.attrs = [driver.CUlaunchAttribute()]
 driver.cuMemAlloc("16")
 config.gridDimX = 1.5
+from cuda.bindings import nvml, nvvm
+total: int = nvml.device_get_memory_info_v2(nvml.device_get_handle_by_index_v2(0)).total
+name: str = nvml.device_get_performance_modes(1)
+nvvm.add_module_to_program(nvvm.create_program(), b"", 0, b"name")
 """
 
 
@@ -32,7 +36,9 @@ def test_mypy_accepts_right_calls_and_the_stubs_and_rejects_wrong_calls(tmp_path
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     errors = [line for line in report.splitlines() if ": error: " in line]
     ours = [line.partition(": ")[0] for line in errors if line.startswith("program") or "cuda/bindings" in line]
-    assert ours == ["program.py:7", "program.py:8"], report
+    assert ours == ["program.py:7", "program.py:8", "program.py:12"], "\n".join(
+        line for line in errors if "numpy/" not in line
+    )
 
 
 def test_help_shows_the_signature():

@@ -36,6 +36,7 @@ requirements:
   run:
     - python
     - cuda-pathfinder >=1.4,<2
+    - numpy >=1.24
     - cuda-version ${{ major }}.*
     - cuda-cudart
     - cuda-nvrtc

@@ -13,6 +13,8 @@ from bindings_support import memory
 MANIFEST = "manifest.json"
 
 _Hook = ctypes.CFUNCTYPE(None, ctypes.c_int, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_int)
+# A function is asked once `during` has run.
+_Result = int | bytes | Callable[[], int | bytes]
 
 
 @dataclass
@@ -31,7 +33,7 @@ class Call:
 
 @dataclass(frozen=True)
 class _Script:
-    result: int | bytes = 0
+    result: _Result = 0
     read: Mapping[str, memory.Reader] = field(default_factory=dict)
     write: Mapping[str, bytes] = field(default_factory=dict)
     during: Callable[[Call], None] | None = None
@@ -58,7 +60,7 @@ class Echo:
         self,
         function: str,
         *,
-        result: int | bytes = 0,
+        result: _Result = 0,
         read: Mapping[str, memory.Reader] | None = None,
         write: Mapping[str, bytes] | None = None,
         during: Callable[[Call], None] | None = None,
@@ -105,7 +107,7 @@ class Echo:
             if script.during:
                 script.during(call)
             if result:
-                size, value = entry["result_size"], script.result
+                size, value = entry["result_size"], script.result() if callable(script.result) else script.result
                 memory.poke(result, value[:size] if isinstance(value, bytes) else value.to_bytes(size, "little"))
         except Exception as fault:
             self._faults.append(fault)

@@ -4,7 +4,7 @@ import pytest
 
 from bindings_support import environment, stand_ins
 
-__all__ = ["driver_echo", "our_build", "runtime_echo", "stream_variant"]
+__all__ = ["cufile_echo", "driver_echo", "nvml_echo", "our_build", "runtime_echo", "stream_variant"]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -27,6 +27,16 @@ def driver_echo():
 @pytest.fixture
 def runtime_echo():
     yield from _echo("runtime")
+
+
+@pytest.fixture
+def nvml_echo():
+    yield from _echo("nvml")
+
+
+@pytest.fixture
+def cufile_echo():
+    yield from _echo("cufile")
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def _valid(module, call, param):
     return b"x" if shape.kind is Kind.STRING else 0
 
 
-def _accepted(attempt):
+def accepted_by(attempt):
     accepted = []
     for label, value in WRONG.items():
         try:
@@ -55,11 +55,11 @@ def main(name):
         function, valid = getattr(module, call.name), {p.name: _valid(module, call, p) for p in call.taken}
         function(**valid)
         for param in call.taken:
-            accepted = _accepted(lambda value: function(**{**valid, param.name: value}))  # noqa: B023
+            accepted = accepted_by(lambda value: function(**{**valid, param.name: value}))  # noqa: B023
             report[f"{call.name}.{param.name}"] = (param.shape.kind.name, param.shape.signed, accepted)
     for shape in analysis.classes.values():
         for member in shape.members if shape.base is None else ():
             record = getattr(module, shape.name)()
-            accepted = _accepted(lambda value: (setattr(record, member.name, value), repr(record)))  # noqa: B023
+            accepted = accepted_by(lambda value: (setattr(record, member.name, value), repr(record)))  # noqa: B023
             report[f"{shape.name}.{member.name}"] = (member.shape.kind.name, member.shape.signed, accepted)
     print(json.dumps(report))

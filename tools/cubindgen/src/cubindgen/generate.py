@@ -34,7 +34,7 @@ def generate(toolkit: Toolkit, common: Path, root: Path, toolkit_version: str = 
         paths = [directory / "overrides" / f"{name}.toml" for directory in (common, root)]
         if library.convention == "direct":
             direct_overrides = DirectOverrides(paths)
-            files |= direct.generate(library, toolkit.parse(library), direct_overrides, common, version)
+            files |= direct.generate(library, toolkit.parse(library), direct_overrides, (common, root), version)
             unused |= _unused(direct_overrides)
             continue
         overrides = load_overrides(paths)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import fnmatch
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -86,6 +86,11 @@ class Overrides:
     files: dict[Rule, Path] = field(default_factory=dict)
     _used: set[tuple[Rule, str]] = field(default_factory=set)
 
+    def add(self, path: Path, tables: Mapping[str, Sequence[Rule]]) -> None:
+        for table, rules in tables.items():
+            getattr(self, table).extend(rules)
+            self.files.update(dict.fromkeys(rules, path))
+
     def find(self, rules: Sequence[R], name: str) -> R | None:
         """The last rule that matches, so a line's own file wins over the common one."""
         for rule in reversed(rules):
@@ -93,6 +98,9 @@ class Overrides:
                 self._used.update((rule, pattern) for pattern in rule.match if fnmatch.fnmatchcase(name, pattern))
                 return rule
         return None
+
+    def matching(self, rule: Rule, names: Iterable[str]) -> list[str]:
+        return [name for name in filter(_matcher(rule.match).match, names) if self.find([rule], name)]
 
     def unused(self) -> list[tuple[Path, str]]:
         """The patterns that have decided nothing so far."""
@@ -104,14 +112,8 @@ def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
     return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns))
 
 
-def read_into(overrides: Overrides, paths: Iterable[Path], shape: type[object]) -> None:
-    for path in filter(Path.exists, paths):
-        for table, rules in vars(toml_file.read(path, shape)).items():
-            getattr(overrides, table).extend(rules)
-            overrides.files.update({rule: path for rule in rules if isinstance(rule, Rule)})
-
-
 def load_overrides(paths: Iterable[Path]) -> Overrides:
     overrides = Overrides()
-    read_into(overrides, paths, _File)
+    for path in filter(Path.exists, paths):
+        overrides.add(path, vars(toml_file.read(path, _File)))
     return overrides

@@ -3,13 +3,16 @@
 from typing import TYPE_CHECKING, Any, SupportsInt
 
 if TYPE_CHECKING:
+    from array import array
+
     from numpy.typing import NDArray
     from typing_extensions import Buffer
 
     Array = NDArray[Any]
+    Numbers = array[int]
 else:
-    Array = Buffer = Any
+    Array = Buffer = Numbers = Any
 
 Address = SupportsInt
 
-__all__ = ["Address", "Array", "Buffer"]
+__all__ = ["Address", "Array", "Buffer", "Numbers"]

@@ -2,10 +2,7 @@
 
 It holds the names that are private in NVIDIA's cuda-bindings, but that published clients import all the same.
 
-| Name                                                | Imported by           |
-|-----------------------------------------------------|-----------------------|
-| `nvjitlink._inspect_function_pointer`               | cuda-core             |
-| `nvvm._inspect_function_pointer`                    | cuda-core             |
-| `utils.NotSupportedError`                           | numba-cuda            |
-| `_fast_enum.FastEnum`, `_fast_enum.FastEnumMetaclass` | cuda-core, numba-cuda |
+- cuda-core: `nvjitlink._inspect_function_pointer`, `nvvm._inspect_function_pointer` and `_fast_enum.FastEnum`. It
+  also reads `cuda.bindings._version.__version_tuple__`, which the build writes.
+- numba-cuda: `utils.NotSupportedError`, `_fast_enum.FastEnum` and `_fast_enum.FastEnumMetaclass`.
 """

@@ -6,6 +6,7 @@ Such a library is two modules. `_LIBRARY` is tables for the runtime, like any ot
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from cubindgen.direct import python_module
@@ -16,9 +17,12 @@ from cubindgen.libraries import Library
 from cubindgen.model import Api
 
 
-def generate(library: Library, api: Api, overrides: DirectOverrides, common: Path, version: str) -> dict[str, str]:
+def generate(
+    library: Library, api: Api, overrides: DirectOverrides, roots: Sequence[Path], version: str
+) -> dict[str, str]:
+    """`roots` are the common directory and the line's, either of which may hold hand-written functions."""
     name = library.name
-    module = analyse(library, api, overrides, common / "src/cuda/bindings/_irregular")
+    module = analyse(library, api, overrides, [root / "src/cuda/bindings/_irregular" for root in roots])
     signatures = {function.name: function.signature for function in module.functions}
     return {
         f"_{name}.c": tables.emit(module.tables),

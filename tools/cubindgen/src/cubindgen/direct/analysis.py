@@ -20,7 +20,7 @@ from cubindgen.libraries import Library
 from cubindgen.model import Api, EnumRef, RecordRef, TypedefRef
 
 
-def analyse(library: Library, api: Api, overrides: DirectOverrides, wrappers: Path) -> DirectModule:
+def analyse(library: Library, api: Api, overrides: DirectOverrides, wrappers: list[Path]) -> DirectModule:
     """Bind everything, or raise naming each declaration that is neither bound nor excluded."""
     unsettled = Unsettled()
     exclusions = find_exclusions(library, api, overrides, unsettled)

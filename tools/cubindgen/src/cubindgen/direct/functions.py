@@ -30,7 +30,7 @@ _ANNOTATIONS = {
 
 
 class Functions:
-    def __init__(self, types: Types, wrappers: Path) -> None:
+    def __init__(self, types: Types, wrappers: list[Path]) -> None:
         self.types, self.wrappers = types, wrappers
         self.api, self.shapes, self.names, self.overrides = types.api, types.shapes, types.names, types.overrides
         self.status = self.api.resolve(TypedefRef(self.names.library.status_type))
@@ -85,11 +85,14 @@ class Functions:
         if rule.role not in ("", "in") and not argument.by_pointer:
             raise GeneratorError(f"the override for {where} gives a role to a non-pointer. Narrow its match.")
         target = self.api.resolve(ctype.to if isinstance(ctype, Pointer) else ctype)
+        if rule.struct:
+            if rule.struct not in self.api.typedefs:
+                raise GeneratorError(f"the override for {where} names the struct {rule.struct}. Name a typedef.")
+            target = self.api.resolve(TypedefRef(rule.struct))
         if isinstance(target, RecordRef) and self.types.is_own(target.name) and not self.shapes.is_opaque(target):
             argument.annotation = argument.item = self.types.item(target)
-            argument.version = self.types.version(target.name)
         elif argument.role == "out-list":
-            argument.annotation, argument.item = "_Array", self.types.item(target)
+            argument.annotation, argument.item = "_Numbers", self.types.item(target)
         elif isinstance(target, Number):
             argument.annotation = {Kind.FLOAT: "float", Kind.BOOL: "bool"}.get(self._number(target).kind, "int")
         argument.annotation = _ANNOTATIONS.get(argument.role, argument.annotation)
@@ -149,14 +152,15 @@ class Functions:
 
     def _read_wrapper(self, function: Function, module: str) -> None:
         """The public signature is the hand-written function's, less its first parameter."""
-        path = self.wrappers / f"{module}.py"
+        paths = [directory / f"{module}.py" for directory in self.wrappers]
+        path = next(filter(Path.exists, paths), paths[0])
         definition = _definitions(path).get(function.name)
         if definition is None or definition.returns is None:
             raise GeneratorError(f"{path} has no annotated function {function.name}. Write it, or mend the override.")
         params = definition.args.args[1:]
         function.wrapper, function.wrapper_params = module, tuple(param.arg for param in params)
         text = f"({', '.join(map(ast.unparse, params))}) -> {ast.unparse(definition.returns)}"
-        text = re.sub(r"\b(Address|Array|Buffer|Sequence)\b", r"_\1", text)
+        text = re.sub(r"\b(Address|Buffer|Numbers|Sequence)\b", r"_\1", text)
         function.signature = text.replace(f"{self.names.library.name}.", "")
 
 

@@ -47,4 +47,5 @@ class Names:
 
     def member_of_enum(self, name: str, prefixes: tuple[str, ...]) -> str:
         stripped = next((name.removeprefix(each) for each in prefixes if name.startswith(each)), self.bare(name))
+        stripped = stripped if stripped.isidentifier() else name
         return self.renamed(name, stripped if stripped.isupper() else snake_case(stripped).upper())

@@ -21,8 +21,6 @@ class Argument:
     size: int = 0
     # For a struct or list: its class, or a numpy type code.
     item: str = ""
-    # What a versioned struct's `version` must hold.
-    version: int = 0
 
     @property
     def taken(self) -> bool:
@@ -62,6 +60,10 @@ class Struct:
     dtype_name: str
     size: int
     members: list[Member]
+    # An instance holds any number of them.
+    is_array: bool
+    # What its `version` member must hold, if the header says.
+    version: int
 
 
 @dataclass

@@ -45,10 +45,11 @@ def _regular(function: Function) -> list[str]:
             call = f"_lists.fetch(lambda {argument.count.name}, {argument.name}: {call}, {item})"
             targets = f"({targets}), {argument.name}"
     raised = "_error(*_errors.split(_status))" if function.result == "status-struct" else "_error(_status)"
+    failed = "_status & 0xFFFFFFFF" if function.result == "status-struct" else "_status"
     return [
         *(part.setup for part in parts if part.setup),
         f"{targets} = {call}",
-        f"if _status: raise {raised}",
+        f"if {failed}: raise {raised}",
         *([f"return {', '.join(results)}"] if results else []),
     ]
 
@@ -72,7 +73,9 @@ def _parts(function: Function, argument: Argument) -> _Parts:
         case "buffer" | "out-buffer":
             return _Parts(f"_arguments.buffer({named}, {argument.role == 'out-buffer'})")
         case "address" if argument.item:
-            return _Parts(f"_structs.address({named}, {argument.item}, {count.name if count else 1})")
+            return _Parts(
+                f"_structs.address({named}, {argument.item}, {count.name if count and not count.by_pointer else 1})"
+            )
         case "length" if argument.size:
             return _Parts(f"_arguments.cell({argument.size})" if argument.by_pointer else str(argument.size))
         case "out":
@@ -82,6 +85,5 @@ def _parts(function: Function, argument: Argument) -> _Parts:
         case "out-list":
             return _Parts(name, length and f"{name} = _lists.zeros({_item(argument)}, {length})", name)
         case "out-struct":
-            version = f"; {name}.version = {argument.version:#x}" if argument.version else ""
-            return _Parts(name, f"{name} = {argument.item}(){version}", name)
+            return _Parts(name, f"{name} = {argument.item}._versioned()", name)
     return _Parts(name)

@@ -7,7 +7,7 @@ from cubindgen.direct.plan import DirectModule, Member, Struct
 
 _TYPING_IMPORTS = [
     "from collections.abc import Sequence as _Sequence",
-    "from cuda.bindings._direct.annotations import Address as _Address, Array as _Array, Buffer as _Buffer",
+    "from cuda.bindings._direct.annotations import Address as _Address, Buffer as _Buffer, Numbers as _Numbers",
 ]
 
 
@@ -19,7 +19,9 @@ def emit(module: DirectModule) -> str:
         *_imports(module),
         f"from cuda.bindings import _{library.name} as _c",
         *(f"{name} = {value!r}" for name, value in module.constants.items()),
-        *_enums_and_errors(module),
+        "from cuda.bindings._runtime import int_enum as _int_enum",
+        *(f"{name} = _int_enum({name!r}, __name__, {members})" for name, members in module.enums.items()),
+        *_errors(module),
         f"_error = {library.error}.for_status",
         "def check_status(status: int) -> int:",
         '    """Raises unless `status` means success."""',
@@ -41,14 +43,20 @@ def emit(module: DirectModule) -> str:
 def emit_stub(module: DirectModule) -> str:
     lines = [
         *_imports(module),
+        "from enum import IntEnum as _IntEnum",
         "from typing import Any as _Any",
+        "_Text = str  # A struct may have a member of this name.",
         *(f"{name}: {type(value).__name__}" for name, value in module.constants.items()),
-        *_enums_and_errors(module),
         "def check_status(status: int) -> int: ...",
     ]
+    for name, members in module.enums.items():
+        lines += [f"class {name}(_IntEnum):", *(f"    {member} = {value}" for member, value in members.items())]
+    lines += _errors(module)
     for struct in module.structs:
-        lines += [f"class {struct.name}(_structs.Struct):"]
-        lines += [f"    {member.name}: {_annotation(member)}" for member in struct.members]
+        lines += [f"class {struct.name}({_base(struct)}):"]
+        lines += [
+            f"    {member.name}: {'_Any' if struct.is_array else _annotation(member)}" for member in struct.members
+        ]
         lines += [f"{struct.dtype_name}: _structs.DType"]
     lines += [f"{alias} = {name}" for alias, name in module.aliases.items()]
     lines += [f"def {function.name}{function.signature}: ..." for function in module.functions]
@@ -59,7 +67,6 @@ def _imports(module: DirectModule) -> list[str]:
     # Only a library with structs needs numpy.
     helpers = ["arguments", "errors", *(["lists", "members", "structs"] if module.structs else [])]
     return [
-        "from enum import IntEnum as _IntEnum",
         *_TYPING_IMPORTS,
         f"from cuda.bindings._direct import {', '.join(f'{name} as _{name}' for name in helpers)}",
     ]
@@ -73,12 +80,9 @@ def _exports(module: DirectModule) -> list[str]:
     return lines
 
 
-def _enums_and_errors(module: DirectModule) -> list[str]:
-    lines = []
-    for name, members in module.enums.items():
-        lines += [f"class {name}(_IntEnum):", *(f"    {member} = {value}" for member, value in members.items())]
+def _errors(module: DirectModule) -> list[str]:
     library = module.twins.library
-    lines += [f"class {library.error}(_errors.{library.error_base}):", f"    statuses = {module.status_enum}"]
+    lines = [f"class {library.error}(_errors.{library.error_base}):", f"    statuses = {module.status_enum}"]
     for member, value in module.enums[module.status_enum].items():
         if value and library.error_for_each_status:
             name = member.removeprefix("ERROR_").title().replace("_", "")
@@ -86,9 +90,13 @@ def _enums_and_errors(module: DirectModule) -> list[str]:
     return lines
 
 
+def _base(struct: Struct) -> str:
+    return "_structs.StructArray" if struct.is_array else "_structs.Struct"
+
+
 def _struct(struct: Struct) -> list[str]:
     return [
-        f"class {struct.name}(_structs.Struct, size={struct.size}):",
+        f"class {struct.name}({_base(struct)}, size={struct.size}, version={struct.version:#x}):",
         "    __slots__ = ()",
         *(f"    {member.name} = _members.{_descriptor(member)}" for member in struct.members),
         f"{struct.dtype_name} = {struct.name}._dtype",
@@ -110,5 +118,5 @@ def _annotation(member: Member) -> str:
     if member.is_struct:
         return member.item
     if member.length or member.is_pointer:
-        return "str" if member.is_text else "_Any"
+        return "_Text" if member.is_text else "_Any"
     return "float" if member.item.startswith("f") else "int"

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from cubindgen.overrides import Overrides, Rule, read_into
+from cubindgen import toml_file
+from cubindgen.overrides import Overrides, Rule
 
 Role = Literal[
     "",
@@ -36,6 +38,8 @@ class ArgumentRule(Rule):
     sizer: str = ""
     # The bytes to allocate for text. Without it, the caller or the library says.
     size: int = 0
+    # The version of a struct to pass, where that is not the declared one.
+    struct: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +65,7 @@ class NameRule(Rule):
     # The Python name. `{}` stands for what the rule gives.
     name: str = "{}"
     # Parts of that to respell.
-    replace: dict[str, str] = field(default_factory=dict)
+    replace: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,14 +87,28 @@ class Export:
 
 
 @dataclass(frozen=True)
+class Addition:
+    """Members that only a later header gives an enum. Both are under their Python names."""
+
+    enum: str
+    members: dict[str, int]
+    reason: str
+
+
+@dataclass(frozen=True)
 class _File:
     exclude: tuple[Rule, ...] = ()
     argument: tuple[ArgumentRule, ...] = ()
     field: tuple[FieldRule, ...] = ()
+    # Structs whose class holds any number of them.
+    array: tuple[Rule, ...] = ()
     wrapper: tuple[WrapperRule, ...] = ()
     rename: tuple[NameRule, ...] = ()
     enum: tuple[EnumRule, ...] = ()
     export: tuple[Export, ...] = ()
+    addition: tuple[Addition, ...] = ()
+    # Short for an `enum` rule with this name, for all the macros with this prefix.
+    macro_enums: dict[str, str] = dataclasses.field(default_factory=dict)
 
 
 class DirectOverrides(Overrides):
@@ -98,8 +116,16 @@ class DirectOverrides(Overrides):
         super().__init__()
         self.argument: list[ArgumentRule] = []
         self.field: list[FieldRule] = []
+        self.array: list[Rule] = []
         self.wrapper: list[WrapperRule] = []
         self.rename: list[NameRule] = []
         self.enum: list[EnumRule] = []
         self.export: list[Export] = []
-        read_into(self, paths, _File)
+        self.addition: list[Addition] = []
+        for path in filter(Path.exists, paths):
+            tables = dict(vars(toml_file.read(path, _File)))
+            self.export += tables.pop("export")
+            self.addition += tables.pop("addition")
+            short = tables.pop("macro_enums").items()
+            tables["enum"] += tuple(EnumRule((f"{prefix}*",), "", name, (prefix,)) for name, prefix in short)
+            self.add(path, tables)

@@ -22,7 +22,8 @@ class Types:
         self._typedefs: dict[str, list[str]] = {}
         for name, ctype in self.api.typedefs.items():
             if isinstance(target := self.api.resolve(ctype), RecordRef | EnumRef):
-                self._typedefs.setdefault(target.name, []).append(name)
+                names_so_far = self._typedefs.setdefault(target.name, [])
+                names_so_far.insert(0 if ctype == target else len(names_so_far), name)
         for name, record in self.api.records.items():
             if record.members is not None and not record.anonymous and self.is_own(name):
                 self.struct(name)
@@ -31,7 +32,7 @@ class Types:
         return self.api.origins[name].name in self.api.header_hashes
 
     def c_name(self, name: str) -> str:
-        """A struct or enum goes by its first typedef."""
+        """A struct or enum goes by the last name in its own declaration. Typedefs of that are aliases."""
         return self._typedefs.get(name, [name])[0]
 
     def aliases(self) -> dict[str, str]:
@@ -52,16 +53,18 @@ class Types:
                 strip = rule.strip if rule else (usual,)
                 found[name] = {names.member_of_enum(member, strip): value for member, value in enum.values}
         left = dict(macros)
+        values = {**macros, **dict(pair for enum in self.api.enums.values() for pair in enum.values)}
         for rule in (rule for rule in self.overrides.enum if rule.name):
-            for macro, value in macros.items():
-                if isinstance(value, int) and self.overrides.find([rule], macro):
+            for macro in self.overrides.matching(rule, values):
+                if isinstance(value := values[macro], int):
                     found.setdefault(rule.name, {})[names.member_of_enum(macro, rule.strip)] = value
                     left.pop(macro, None)
+        for addition in self.overrides.addition:
+            found[addition.enum] = found.get(addition.enum, {}) | addition.members
         return found, {names.member_of_enum(macro, ()): value for macro, value in left.items()}
 
-    def version(self, record: str) -> int:
+    def _version(self, name: str) -> int:
         """NVML pairs the struct `nvmlX_v2_t` with the macro `nvmlX_v2`, the value for its `version` member."""
-        name = self.c_name(record)
         value = self.api.constants.get(name.removesuffix("_t"), 0) if re.search(r"_v\d+_t$", name) else 0
         return value if isinstance(value, int) else 0
 
@@ -74,7 +77,7 @@ class Types:
             return f"{'f' if ctype.floating else 'i' if ctype.signed else 'u'}{ctype.size}"
         if isinstance(ctype, Array):
             raise GeneratorError(f"{place} is an array of arrays. Teach cubindgen/direct/types.py about it.")
-        return "i4" if isinstance(ctype, EnumRef) else "p"
+        return "i4" if isinstance(ctype, EnumRef) else "i8"
 
     def struct(self, name: str, place: str = "") -> Struct:
         if name not in self.structs:
@@ -86,7 +89,10 @@ class Types:
             for member in members:
                 if member.count and member.count not in [each.name for each in members]:
                     raise GeneratorError(f"the override for {owner} names the count {member.count}. Name a member.")
-            self.structs[name] = Struct(class_name, self.names.dtype(class_name), record.size, members)
+            is_array = self.overrides.find(self.overrides.array, owner) is not None
+            version = self._version(owner) if "version" in [each.name for each in members] else 0
+            dtype_name = self.names.dtype(class_name)
+            self.structs[name] = Struct(class_name, dtype_name, record.size, members, is_array, version)
         return self.structs[name]
 
     def _member(self, owner: str, member: model.Member) -> Member:

@@ -75,6 +75,8 @@ def failure_value(module: Module, call: Call) -> str | None:
     result = module.api.resolve(call.function.result)
     if isinstance(result, EnumRef):
         return module.library.failure_status
+    if isinstance(result, model.Number):
+        return "-1"
     return "NULL" if isinstance(result, Pointer) else None
 
 

@@ -6,13 +6,15 @@ from cubindgen.binding import Call, Module
 from cubindgen.c_syntax import describe
 from cubindgen.emit.declarations import failure_value, identifier, parameters, prototype
 from cubindgen.emit.symbols import symbol_indexes, symbol_table
-from cubindgen.model import Void
+from cubindgen.model import TypedefRef, Void
 
 
 def emit(module: Module) -> str:
     verbatim = ['#include "symbols.h"', *symbol_table(module), "#define cb_find(index) cb_address(&symbols, index)"]
     lines = [
         f'"""The functions of {module.library.headers[0]}, for `cimport`."""',
+        "",
+        "from libc.string cimport memset",
         "",
         "cdef extern from *:",
         '    """',
@@ -48,4 +50,13 @@ def _twin(module: Module, call: Call, index: int | None) -> list[str]:
     )
     if failure := failure_value(module, call):
         return [header, f"    return {invocation} if cb_find({index}) else {failure}"]
+    if function.result == TypedefRef(module.library.status_type):  # A struct that starts with the status.
+        status = module.status.name
+        return [
+            header,
+            f"    cdef {module.library.status_type} failure",
+            "    memset(&failure, 0, sizeof(failure))",
+            f"    (<{status} *>&failure)[0] = {module.library.failure_status}",
+            f"    return {invocation} if cb_find({index}) else failure",
+        ]
     return [header, f"    if cb_find({index}):", f"        {returns}{invocation}"]

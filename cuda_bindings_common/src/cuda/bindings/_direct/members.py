@@ -1,0 +1,151 @@
+"""The descriptors of struct members, one for each way that C can declare one."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy
+from cuda.bindings._direct import arguments
+from cuda.bindings._direct.annotations import Array
+from cuda.bindings._direct.structs import Base, DType, StructArray, array_at
+from cuda.bindings._runtime import LengthError, checked_integer
+
+# A numpy type code, or a struct class.
+Item = str | type[Base]
+
+
+class Member:
+    name: str
+    label: str
+
+    def __init__(self, offset: int, item: Item) -> None:
+        self.offset = offset
+        self.cls = None if isinstance(item, str) else item
+        self.item_dtype: DType = numpy.dtype(item) if isinstance(item, str) else item._dtype
+        self.format: Any = self.item_dtype
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name, self.label = name, f"{owner.__name__}.{name}"
+
+    def __get__(self, struct: Base | None, owner: type | None = None) -> Any:
+        return self if struct is None else self.read(struct, struct._array[self.name])
+
+    def __set__(self, struct: Base, value: Any) -> None:
+        struct._require_writable()
+        column = struct._array[self.name]
+        self.write(struct, column if isinstance(struct, StructArray) else column[:1], value)
+
+    def read(self, struct: Base, column: Array) -> Any:
+        """`column` holds this member of each of the structs."""
+        raise NotImplementedError
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        raise NotImplementedError
+
+    def numbers(self, values: Any) -> Any:
+        """A number, or nested sequences of them, checked: numpy would wrap and truncate."""
+        if isinstance(values, numpy.ndarray):
+            values = values.tolist()
+        if hasattr(values, "__len__") and not isinstance(values, str | Base):
+            return [self.numbers(value) for value in values]
+        if self.item_dtype.kind != "f":
+            bits, signed = 8 * self.item_dtype.itemsize, self.item_dtype.kind == "i"
+            return checked_integer("setattr", self.label, values, bits, signed)
+        if not hasattr(values, "__float__"):
+            raise TypeError(f"{self.label} must be a number, not {type(values).__name__}")
+        return float(values)
+
+    def items(self, value: Any) -> Array:
+        """What is assigned to an array member."""
+        if self.cls is None:
+            return numpy.array(self.numbers(value), self.item_dtype, ndmin=1)
+        if isinstance(value, self.cls):
+            return value._array
+        if isinstance(value, numpy.ndarray) and value.dtype == self.item_dtype:
+            return value
+        raise TypeError(f"{self.label} must be a {self.cls.__name__}, not {type(value).__name__}")
+
+    def wrapped(self, struct: Base, items: Array) -> Any:
+        return self.cls._over(items, struct._kept) if self.cls else items
+
+
+class Number(Member):
+    def read(self, struct: Base, column: Array) -> Any:
+        return column if len(column) != 1 and isinstance(struct, StructArray) else column.item(0)
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        column[...] = self.numbers(value)
+        if isinstance(value, Base):  # It stands for its address.
+            struct._kept[struct.ptr + self.offset] = value
+
+
+class Nested(Member):
+    def read(self, struct: Base, column: Array) -> Any:
+        return column.view(numpy.recarray) if isinstance(struct, StructArray) else self.wrapped(struct, column[:1])
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        column[...] = self.items(value)
+
+
+class Items(Member):
+    """An array within the struct. `count` names the member that says how much of it is in use."""
+
+    def __init__(self, offset: int, item: Item, length: int, count: str = "") -> None:
+        super().__init__(offset, item)
+        self.format, self.length, self.count = (self.item_dtype, (length,)), length, count
+
+    def read(self, struct: Base, column: Array) -> Any:
+        if isinstance(struct, StructArray):
+            return column
+        return self.wrapped(struct, column[0, : getattr(struct, self.count) if self.count else None])
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        items = self.items(value)
+        given = items.shape[-1]
+        if given > self.length or (given < self.length and not self.count):
+            raise LengthError(f"{self.label} takes {'at most ' * bool(self.count)}{self.length} items, not {given}")
+        column[:, :given] = items
+        if self.count:
+            setattr(struct, self.count, given)
+
+
+class Text(Items):
+    """`char[N]`: a str in one struct, and numbers in an array of them."""
+
+    def __init__(self, offset: int, length: int) -> None:
+        super().__init__(offset, "i1", length)
+
+    def read(self, struct: Base, column: Array) -> Any:
+        return column if isinstance(struct, StructArray) else arguments.decoded(column[0].tobytes())
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        if isinstance(value, str) or not isinstance(struct, StructArray):
+            raw = arguments.text("setattr", self.label, value)
+            if len(raw) >= self.length:
+                raise LengthError(f"{self.label} takes at most {self.length - 1} bytes of text, not {len(raw)}")
+            value = raw.ljust(self.length, b"\0")
+        super().write(struct, column, numpy.frombuffer(value, "i1") if isinstance(value, bytes) else value)
+
+
+class PointedAt(Member):
+    """A pointer to as many items as the member `count` says. The struct keeps what is assigned alive."""
+
+    def __init__(self, offset: int, item: Item, count: str) -> None:
+        super().__init__(offset, item)
+        self.format, self.count = numpy.intp, count
+
+    def read(self, struct: Base, column: Array) -> Any:
+        address, count = column.item(0), getattr(struct, self.count)
+        if not address or not count:
+            return []
+        items = struct._kept.get(struct.ptr + self.offset)
+        if items is None or items.ctypes.data != address:
+            items = array_at(address, self.item_dtype, count, struct)
+        # The count may have been raised since, by the caller or by a library that wants more room.
+        return self.wrapped(struct, items[:count])
+
+    def write(self, struct: Base, column: Array, value: Any) -> None:
+        items = numpy.ascontiguousarray(self.items(value))
+        setattr(struct, self.count, len(items))
+        column[...] = items.ctypes.data if len(items) else 0
+        struct._kept[struct.ptr + self.offset] = items

@@ -1,0 +1,215 @@
+"""The bases of the generated struct classes. An instance is a view of a one-dimensional numpy array of its dtype."""
+
+from __future__ import annotations
+
+import ctypes
+import operator
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar
+
+import numpy
+from cuda.bindings._direct import arguments
+from cuda.bindings._direct.annotations import Array, Buffer
+from cuda.bindings._runtime import Exporter, LengthError, checked_integer
+
+if TYPE_CHECKING:
+    from cuda.bindings._direct.members import Member
+
+DType = numpy.dtype[Any]
+S = TypeVar("S", bound="Base")
+# What pointer members keep alive, by the address of the member. Every view of one allocation shares it.
+Kept = dict[int, Any]
+
+
+class Base(Exporter):
+    __slots__ = ("__weakref__", "_array", "_kept")
+    __hash__ = None  # type: ignore[assignment]
+
+    _dtype: ClassVar[DType]
+    _members: ClassVar[dict[str, Member]]
+    # The value for a `version` member, where the header defines one.
+    _version: ClassVar[int]
+    _array: Array
+    _kept: Kept
+
+    def __init_subclass__(cls, size: int = 0, version: int = 0) -> None:
+        if size:
+            members = cls._members = {name: each for name, each in vars(cls).items() if hasattr(each, "offset")}
+            formats, offsets = ([getattr(each, key) for each in members.values()] for key in ("format", "offset"))
+            cls._dtype = numpy.dtype({"names": [*members], "formats": formats, "offsets": offsets, "itemsize": size})
+            cls._version = version
+
+    @classmethod
+    def _over(cls: type[S], array: Array, kept: Kept | None = None) -> S:
+        self = cls.__new__(cls)
+        self._array, self._kept = array, {} if kept is None else kept
+        return self
+
+    @classmethod
+    def _zeros(cls: type[S], count: int) -> S:
+        return cls._over(numpy.zeros(count, cls._dtype))
+
+    @classmethod
+    def _versioned(cls: type[S], **members: object) -> S:
+        """One struct to hand to the library."""
+        self = cls._zeros(1)
+        for name, value in ({"version": cls._version} | members if cls._version else members).items():
+            setattr(self, name, value)
+        return self
+
+    @classmethod
+    def from_data(cls: type[S], data: Array) -> S:
+        """A view of a numpy array that has this struct's dtype."""
+        if not isinstance(data, numpy.ndarray):
+            raise TypeError(f"{cls.__name__}.from_data() takes a numpy array, not {type(data).__name__}")
+        if data.dtype != cls._dtype:
+            raise ValueError(f"{cls.__name__}.from_data() takes an array of that struct's dtype, not of {data.dtype}")
+        if data.ndim != 1 and (data.size != 1 or issubclass(cls, StructArray)):
+            raise ValueError(f"{cls.__name__}.from_data() takes a one-dimensional array")
+        if data.size != 1 and not issubclass(cls, StructArray):
+            raise ValueError(f"{cls.__name__}.from_data() takes an array of one item, not {data.size}")
+        return cls._over(data.view(cls._dtype, numpy.ndarray).reshape(-1))
+
+    @classmethod
+    def from_buffer(cls: type[S], buffer: Buffer) -> S:
+        """A view of a buffer's memory, read-only if that is."""
+        length, size = memoryview(buffer).nbytes, cls._dtype.itemsize
+        if length % size or (length != size and not issubclass(cls, StructArray)):
+            raise LengthError(f"a {cls.__name__} takes {size} bytes, and the buffer holds {length}")
+        return cls._over(numpy.frombuffer(memoryview(buffer), cls._dtype))
+
+    @property
+    def ptr(self) -> int:
+        """The address of the first struct. It is valid for as long as this object lives."""
+        return int(self._array.__array_interface__["data"][0])
+
+    @property
+    def _data(self) -> Any:
+        return self._array.view(numpy.recarray)
+
+    def _buffer(self) -> Array:
+        return self._array.view(numpy.int8)
+
+    def _bytes(self) -> bytes:
+        return b"".join(self._array[index : index + 1].view(numpy.int8).tobytes() for index in range(len(self)))
+
+    def _require_writable(self) -> None:
+        if not self._array.flags.writeable:
+            raise ValueError(f"This {type(self).__name__} instance is read-only")
+
+    def __int__(self) -> int:
+        if len(self) > 1 and isinstance(self, StructArray):
+            raise TypeError(f"int() takes one {type(self).__name__}. For the address of an array, use .ptr")
+        return self.ptr
+
+    def __len__(self) -> int:
+        return len(self._array)
+
+    def __iter__(self: S) -> Iterator[S]:
+        return (self[index] for index in range(len(self)))
+
+    def __getitem__(self, key: SupportsIndex | slice | str) -> Any:
+        """A view of some of the structs, or of one member of them all."""
+        if isinstance(key, SupportsIndex) and not (isinstance(key, numpy.ndarray) and key.ndim):
+            index = range(len(self))[key]
+            key = slice(index, index + 1)
+        selected = self._data[key]
+        is_structs = not isinstance(key, str) and selected.dtype == self._dtype
+        return self._over(selected.view(self._dtype, numpy.ndarray), self._kept) if is_structs else selected
+
+    def __setitem__(self, key: SupportsIndex | slice | str, value: Any) -> None:
+        self._require_writable()
+        if isinstance(key, str):
+            setattr(self, key, value)
+        elif isinstance(value, type(self)):
+            self[key]._copy_from(value)
+        elif isinstance(value, tuple) and isinstance(key, SupportsIndex):
+            for name, item in zip(self._members, value, strict=True):
+                setattr(self[key], name, item)
+        else:
+            self[key]._array[...] = value
+
+    def _copy_from(self, source: Base) -> None:
+        self._array[...] = source._array
+        if source._kept is not self._kept and source._kept:
+            # Negative, so that it is no member's address.
+            self._kept[-self.ptr] = list(source._kept.values())
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, type(self)) and self._bytes() == other._bytes()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._kept:
+            raise TypeError(f"this {type(self).__name__} points at other memory, so it cannot be pickled or copied")
+        return _restore, (type(self), self._bytes())
+
+    def __repr__(self) -> str:
+        count = f"_Array_{len(self)}" if len(self) > 1 and isinstance(self, StructArray) else ""
+        return f"<{type(self).__module__}.{type(self).__name__}{count} object at {id(self):#x}>"
+
+
+class Struct(Base):
+    """One struct. Where a member is an array of these, the attributes are its first item's, and indexing works."""
+
+    __slots__ = ()
+
+    def __init__(self) -> None:
+        self._array, self._kept = numpy.zeros(1, self._dtype), {}
+
+    @classmethod
+    def from_ptr(cls: type[S], ptr: int, readonly: bool = False, owner: object = None) -> S:
+        """A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."""
+        array = array_at(ptr, cls._dtype, 1, owner)
+        if owner is None:
+            array = array.view(numpy.int8).copy().view(cls._dtype)
+        array.flags.writeable = not readonly
+        return cls._over(array)
+
+
+class StructArray(Base):
+    """Any number of structs. A member reads as a number where there is one struct, and otherwise as a numpy array."""
+
+    __slots__ = ()
+
+    def __init__(self, size: int = 1) -> None:
+        count = arguments.length(type(self).__name__, "size", size)
+        self._array, self._kept = numpy.zeros(count, self._dtype), {}
+
+    @classmethod
+    def from_ptr(cls: type[S], ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> S:
+        """A view of the `size` structs at `ptr`, which keeps `owner` alive."""
+        array = array_at(ptr, cls._dtype, arguments.length("from_ptr", "size", size), owner)
+        array.flags.writeable = not readonly
+        return cls._over(array)
+
+    def _buffer(self) -> Array:
+        try:
+            memoryview(self._array)
+        except ValueError:  # The buffer protocol cannot describe a union.
+            return super()._buffer()
+        return self._array
+
+
+def _restore(cls: type[S], contents: bytes) -> S:
+    return cls._over(numpy.frombuffer(bytearray(contents), cls._dtype))
+
+
+def array_at(address: object, dtype: DType, count: int, owner: object) -> Array:
+    if not (start := checked_integer("from_ptr", "ptr", address, 64, False)):
+        raise ValueError("from_ptr(): ptr must not be null (0)")
+    memory: Any = (ctypes.c_char * (count * dtype.itemsize)).from_address(start)
+    memory.owner = owner
+    return numpy.frombuffer(memory, dtype)
+
+
+def address(function: str, name: str, value: object, cls: type[Base], count: Any = 1) -> int:
+    """An argument that points at `count` structs: their address, or the structs, which can be checked."""
+    if not isinstance(value, Base):
+        return checked_integer(function, name, value, 63, False)
+    if not isinstance(value, cls):
+        raise TypeError(f"{function}(): {name} must be a {cls.__name__} or an address, not {type(value).__name__}")
+    if len(value) < operator.index(count) or not value._array.flags.c_contiguous:
+        raise LengthError(f"{function}(): {name} must be {count} adjacent structs, and holds {len(value)}")
+    if cls._version and not value._array["version"].any():
+        value["version"] = cls._version
+    return value.ptr
