@@ -35,6 +35,15 @@ def test_cuda_core_compiles_and_links():
     assert run_client(code) == ["ELF True ELF"]
 
 
+def test_cuda_core_finds_nvml():
+    code = """
+    import cuda.core.system as system
+    print(system.CUDA_BINDINGS_NVML_IS_COMPATIBLE, system.NotSupportedError.__module__)
+    import cuda.core
+    """
+    assert run_client(code) == ["True cuda.bindings.nvml"]
+
+
 def test_numba_cuda_compiles_a_function_to_ptx():
     code = """
     from numba import cuda as numba_cuda, float32

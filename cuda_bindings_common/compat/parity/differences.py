@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+import pytest
 from bindings_support import environment
 
 from cubindgen import toml_file
@@ -29,6 +30,8 @@ class Known:
     peer_says: str = "*"
     # For `unequal`: the only parts of the observation that may differ. Empty for any.
     fields: tuple[str, ...] = ()
+    # The pinned headers lack these names, so they do not count against the surface.
+    undeclared: bool = False
 
     def explains(self, difference: "Difference", pattern: str) -> bool:
         message = difference.peer.get("message", "") if failed(difference.peer) else ""
@@ -91,6 +94,12 @@ def known(probe: str) -> list[Known]:
     return [each for each in entries if each.probe == probe and (not each.majors or environment.major() in each.majors)]
 
 
+def undeclared(subject: str, observed: Observed) -> int:
+    """How many of the peer's names we lack because the headers do."""
+    patterns = [(entry, pattern) for entry in known("surface") if entry.undeclared for pattern in entry.cases]
+    return sum(any(entry.explains(each, pattern) for entry, pattern in patterns) for each in find(subject, observed))
+
+
 def complaints(subject: str, observed: Observed, entries: list[Known]) -> list[str]:
     """The differences that no entry explains, and the patterns for this subject that explain none."""
     found = list(find(subject, observed))
@@ -103,3 +112,9 @@ def complaints(subject: str, observed: Observed, entries: list[Known]) -> list[s
                 if not matches:
                     stale.append(f"'{pattern}' ({entry.kind}) no longer differs: remove it from {KNOWN_PATH.name}")
     return [str(each) for each in found if each.case not in explained] + stale
+
+
+def require_only_known(probe: str, subject: str, observed: Observed) -> None:
+    assert any(not failed(each) for each in observed.peer.values())
+    if unexplained := complaints(subject, observed, known(probe)):
+        pytest.fail(f"{len(unexplained)} unexplained:\n" + "\n".join(unexplained), pytrace=False)

@@ -3,14 +3,19 @@
 import importlib
 import inspect
 from collections.abc import Iterator
+from typing import Any
 
 from bindings_support import headers
 
+from parity.direct_values import members_of
 from parity.observe import Case
 
 
 def cases(subject: str) -> Iterator[list[Case]]:
     module = importlib.import_module(f"cuda.bindings.{subject}")
+    if headers.library(subject).convention == "direct":
+        yield [(name, lambda names=names: names) for name, names in _direct(module)]
+        return
 
     def parameters(name: str) -> dict[str, bool]:
         found = inspect.signature(getattr(module, name)).parameters
@@ -19,3 +24,12 @@ def cases(subject: str) -> Iterator[list[Case]]:
     yield [
         (name, lambda name=name: parameters(name)) for name in headers.api(subject).functions if hasattr(module, name)
     ]
+
+
+def _direct(module: Any) -> Iterator[tuple[str, list[str]]]:
+    """Here there are only names: each function's parameters, and each struct class's members."""
+    for name, value in vars(module).items():
+        if name[0] != "_" and hasattr(value, "from_ptr"):
+            yield name, members_of(value)
+        elif name[0] != "_" and callable(value) and not inspect.isclass(value):
+            yield name, list(inspect.signature(value).parameters)
