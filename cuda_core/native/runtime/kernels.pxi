@@ -10,13 +10,19 @@ cdef class Kernel(Resource):
     # Each parameter's offset and size, and the sizes again as uint32_t; None if the driver is too old to tell.
     cdef list _parameters
     cdef bytes _sizes
+    cdef bint _inspected
 
     @staticmethod
     def from_handle(handle, mod=None):
         """A Kernel for a `CUkernel`. `mod` is the ObjectCode that it is from, which is then kept loaded."""
         if not isinstance(handle, int):
             raise TypeError(f"handle must be an integer, got {type(handle).__name__}")
-        return wrap_kernel(<cu.CUkernel><uintptr_t>handle, mod)
+        cdef cu.CUkernel value = <cu.CUkernel><uintptr_t>handle
+        cdef cu.CUlibrary library = NULL
+        # Only so that the driver refuses a handle that is no kernel.
+        if driver_version() >= 12050:
+            check(cu.cuKernelGetLibrary(&library, value))
+        return wrap_kernel(value, mod)
 
     @staticmethod
     def _from_library(Handle library not None, bytes name not None):
@@ -26,7 +32,28 @@ cdef class Kernel(Resource):
             check(cu.cuLibraryGetKernel(&value, <cu.CUlibrary>library.value, symbol))
         return wrap_kernel(value, library)
 
+    cdef int inspect(self, cu.CUcontext context) except -1:
+        """Not done at creation, because the driver needs a context for it."""
+        cdef list parameters = None
+        cdef bytes sizes = None
+        cdef int entered
+        if driver_version() >= 12040:
+            entered = enter(context)
+            try:
+                parameters = read_parameters(<cu.CUkernel>self._identity)
+            finally:
+                leave(entered)
+            sizes = b"".join([size.to_bytes(4, sys.byteorder) for _, size in parameters])
+        # Set only once, as launches read them without a lock.
+        with cython.critical_section(self):
+            if not self._inspected:
+                self._parameters, self._sizes = parameters, sizes
+                self._inspected = True
+        return 0
+
     cdef list parameters(self):
+        if not self._inspected:
+            self.inspect(NULL)
         if self._parameters is None:
             raise NotImplementedError("a kernel's parameters are only known with a driver for CUDA 12.4 or later")
         return self._parameters
@@ -63,12 +90,13 @@ cdef Kernel wrap_kernel(cu.CUkernel value, object library):
     cdef Kernel kernel = Kernel.__new__(Kernel)
     kernel.adopt(new_handle(value, NULL, NULL))
     kernel._owned.needs = library
+    return kernel
+
+
+cdef int driver_version() except -1:
     cdef int version = 0
     check(cu.cuDriverGetVersion(&version))
-    if version >= 12040:
-        kernel._parameters = read_parameters(value)
-        kernel._sizes = b"".join([size.to_bytes(4, sys.byteorder) for _, size in kernel._parameters])
-    return kernel
+    return version
 
 
 cdef list read_parameters(cu.CUkernel kernel):

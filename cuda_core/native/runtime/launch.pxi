@@ -12,6 +12,8 @@ def launch(stream, LaunchConfig config not None, Kernel kernel not None, *kernel
     cdef Handle queue = stream_handle(stream)
     cdef Py_ssize_t count = len(kernel_args)
     cdef const uint32_t *sizes = NULL
+    if not kernel._inspected:
+        kernel.inspect(context_of(queue))
     if kernel._sizes is not None:
         sizes = <const uint32_t *><const char *>kernel._sizes
         if count != len(kernel._parameters):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Generic, TypeVar, overload
 if TYPE_CHECKING:
     from typing_extensions import Self
 
-Value = TypeVar("Value", int, bool)
+Value = TypeVar("Value", bound=int)
 
 
 class Attribute(Generic[Value]):

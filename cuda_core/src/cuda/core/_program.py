@@ -97,7 +97,7 @@ class _Nvvm(_Compiler):
         for name, module in options._extra_modules():
             self.program.add(module, c_string(name, "a module's name"), False)
         if options.use_libdevice:
-            from cuda.pathfinder import find_bitcode_lib
+            from cuda.pathfinder import find_bitcode_lib  # type: ignore[import-untyped, unused-ignore]
 
             with open(find_bitcode_lib("device"), "rb") as file:
                 self.program.add(file.read(), b"libdevice", True)

@@ -30,6 +30,7 @@ class Origin(IntEnum):
 @final
 class Handle:
     needs: Any
+    def capture_into(self, captured: set[object] | None) -> None: ...
     @property
     def address(self) -> int: ...
 

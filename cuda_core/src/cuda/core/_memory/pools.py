@@ -162,10 +162,11 @@ class PinnedMemoryResource(PoolResource):
         create = options is not None or node is not None
         pool = self._open((_HOST if node is None else _HOST_NUMA, node), create=create, max_size=chosen.max_size)
         # The driver makes a host pool accessible to the host alone.
-        for device in Device.get_all_devices():
-            properties = device.properties
-            if properties.host_memory_pools_supported if node is None else properties.host_numa_memory_pools_supported:
-                _driver.set_pool_access(pool.address, device.device_id, True)
+        ability = "host_memory_pools_supported" if node is None else "host_numa_memory_pools_supported"
+        pooled = [device for device in Device.get_all_devices() if device.properties.memory_pools_supported]
+        # A driver that is older than these properties has them all false.
+        for device in [device for device in pooled if getattr(device.properties, ability)] or pooled:
+            _driver.set_pool_access(pool.address, device.device_id, True)
 
     @property
     def device_id(self) -> int:
