@@ -63,6 +63,8 @@ def test_this_repository():
         assert plan.build == [f"bindings-{line.major}", f"meta-{line.major}"]
         assert plan.test == sorted(target.name for target in registry.targets if line in target.lines)
         assert selection(for_change(registry, Change([f"{line.root}/tests/cython/AGENTS.md"]))) == ("", "", [], False)
+        snapshot = for_change(registry, Change([f"{line.root}/api/driver.toml"]))
+        assert {*snapshot.build} - {*plan.build} == {f"core-{each.major}" for each in registry.lines}
     assert not for_change(registry, Change(["tools/cubindgen/src/cubindgen/parse.py"])).reuse
 
 

@@ -42,6 +42,7 @@ def parse_plan(registry: Registry, text: str, name: str) -> Plan:
         read = Plan(**{field.name: document[field.name] for field in fields(Plan) if field.name in document})
         for target in read.build + read.reuse + read.test:
             registry.target(target)
+        read = replace(read, smoke=[int(major) for major in read.smoke], only_on=dict(read.only_on))
     except (ValueError, TypeError, KeyError) as error:
         raise UsageError(f"{name} is not a plan.", remedy) from error
     return read

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from cudev.base import files, tags
-from cudev.base.errors import UnavailableError, UsageError, suggest
+from cudev.base.errors import UnavailableError, UsageError
 from cudev.build.configuration import lock_path
 from cudev.ci import artifacts, rows
 from cudev.ci.jobs import can_test
@@ -35,7 +35,7 @@ def row(
     registry, matrix = repo.registry, load_matrix(repo)
     known = {each.label: each for listed in matrix.rows.values() for each in listed}
     if label not in known:
-        raise UsageError(f"{MATRIX_PATH} has no row '{label}'.", f"{suggest(label, known)} `cudev matrix` lists them.")
+        raise UsageError(f"{MATRIX_PATH} has no row '{label}'.", "\n  ".join(["Its rows are:", *known]))
     chosen = known[label]
     if chosen.platform != HOST:
         raise UnavailableError(f"the workspace has no environments for {chosen.platform}.", f"Choose a {HOST} row.")
