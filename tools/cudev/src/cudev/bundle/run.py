@@ -175,7 +175,8 @@ def run_suite(
         element = next(ElementTree.parse(report).iter("testsuite"))
     except (OSError, ElementTree.ParseError):
         element = ElementTree.Element("testsuite")
-    nothing_selected = status == 5 and options
+    # The sanitizer has a status of its own for a program that made no CUDA call.
+    nothing_selected = options and element.get("tests") == "0" and status in (5, 255)
     if status and not nothing_selected and not count(element)["failed"]:
         # A crash, or the sanitizer's findings.
         case = ElementTree.SubElement(element, "testcase", classname=suite["name"], name="process")

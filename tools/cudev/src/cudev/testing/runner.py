@@ -139,6 +139,8 @@ class Runner:
         if report.exists():
             result.add_junit(report)
             result.junit = str(report.replace(reports / f"{suite.name}.xml"))
+            if self.sanitize and status == sanitizer.NO_CUDA_CALL and not (result.passed or result.failed):
+                status = _PytestStatus.NOTHING_SELECTED
         result.selected = status != _PytestStatus.NOTHING_SELECTED or result.skipped > 0
         unfiltered = self.selection == Selection()
         if status == _PytestStatus.USAGE_ERROR and not unfiltered:

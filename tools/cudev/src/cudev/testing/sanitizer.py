@@ -13,10 +13,11 @@ FOUND_ERRORS = 86
 OPTIONS = (
     f"--error-exitcode={FOUND_ERRORS}",
     "--target-processes=all",
-    # The tests provoke failed calls on purpose, and a narrow selection may make no call at all.
+    # The tests provoke failed calls on purpose.
     "--report-api-errors=no",
-    "--require-cuda-init=no",
 )
+# For a program that made no CUDA call. --require-cuda-init=no would spare us this, but exits 0 if it never started.
+NO_CUDA_CALL = 255
 
 
 class Tool(StrEnum):
