@@ -28,7 +28,11 @@ def pytest_generate_tests(metafunc):
 
 
 def pytest_collection_modifyitems(items):
-    subjects.expect_known_differences(item for item in items if TESTS in item.path.parents)
+    ours = [item for item in items if TESTS in item.path.parents]
+    for item in ours:
+        # An exception in a finaliser is only printed.
+        item.add_marker(pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning"))
+    subjects.expect_known_differences(ours)
 
 
 @pytest.hookimpl(hookwrapper=True)

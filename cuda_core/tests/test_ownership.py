@@ -66,7 +66,7 @@ def everything():
 ENDINGS = {
     "global": "kept = everything()",
     "cycle": "kept = everything(); kept[-1] = kept",
-    "exception": "import sys; sys.excepthook = lambda *_: sys.exit(0); kept = everything(); raise KeyError",
+    "exit": "import sys; (lambda kept: sys.exit(0))(everything())",
     "thread": "import threading; kept = []; threading.Thread(target=lambda: kept.append(everything())).start()",
     "atexit": "import atexit; atexit.register(lambda: [each.close() for each in kept[:3]]); kept = everything()",
 }
