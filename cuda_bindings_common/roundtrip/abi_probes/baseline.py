@@ -2,14 +2,18 @@
 
 import re
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
+from types import ModuleType
 
 from bindings_support import environment, extensions, memory, stand_ins
 
 from abi_probes.results import Mismatch, Result, expect
 from abi_probes.subjects import Subject
 
+# NVIDIA's declarations for it need C++, and clash with those for NVML.
+_APART = ("cufile",)
 _CALLS = """
 def allocate(size_t size):
     cdef cydriver.CUdeviceptr pointer = 0
@@ -27,23 +31,31 @@ def nvrtc_major():
 
 
 def check(baseline: Path, subjects: Sequence[Subject], result: Result) -> None:
-    """Cython checks the signature of each function that an extension uses, so this one uses them all."""
-    used = {f"cy{subject.library.name}": _shared_functions(baseline, subject) for subject in subjects}
-    lines = [f"from cuda.bindings cimport {module}" for module, functions in used.items() if functions]
-    uses = [f"    keep = <void *>{module}.{name}" for module, functions in used.items() for name in functions]
-    source = environment.cache() / "baseline_client.pyx"
-    source.write_text("\n".join([*lines, "def use_all():", "    cdef void *keep", *uses, _CALLS]))
-    result.counts["functions"] += len(uses)
+    used = {subject.library.name: _shared_functions(baseline, subject) for subject in subjects}
+    result.counts["functions"] += sum(map(len, used.values()))
+    if apart := {name: used.pop(name) for name in _APART if used.get(name)}:
+        with result.checking(f"the baseline's client of {', '.join(apart)}"):
+            _client(baseline, "baseline_cpp_client", apart, "", "c++")
     with result.checking("the baseline's client"):
         driver = stand_ins.load("driver")
-        try:
-            client = extensions.load(source, baseline)
-        except subprocess.CalledProcessError as error:
-            raise Mismatch(f"it does not compile against the .pxd files in {baseline}") from error
+        client = _client(baseline, "baseline_client", used, _CALLS, "cc")
         driver.script("cuMemAlloc", write={"dptr": memory.u64(2**40)})
         expect("what cuMemAlloc returns", client.allocate(2**33), (0, 2**40))
         expect("the size that C gets", driver.last["bytesize"], 2**33)
         expect("NVRTC's major", client.nvrtc_major(), environment.major())
+
+
+def _client(baseline: Path, name: str, used: dict[str, list[str]], calls: str, compiler: str) -> ModuleType:
+    """At import, Cython checks the signature of each function that an extension uses, so this one uses them all."""
+    lines = [f"from cuda.bindings cimport cy{library}" for library, functions in used.items() if functions]
+    uses = [f"    keep = <void *>cy{library}.{each}" for library, functions in used.items() for each in functions]
+    with tempfile.TemporaryDirectory() as scratch:
+        source = Path(scratch, f"{name}.pyx")
+        source.write_text("\n".join([*lines, "def use_all():", "    cdef void *keep", *uses, calls]))
+        try:
+            return extensions.load(source, baseline, compiler)
+        except subprocess.CalledProcessError as error:
+            raise Mismatch(f"it does not compile against the .pxd files in {baseline}") from error
 
 
 def _shared_functions(baseline: Path, subject: Subject) -> list[str]:

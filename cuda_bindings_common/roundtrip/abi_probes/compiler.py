@@ -103,6 +103,7 @@ class _Reader:
         self.functions: dict[str, Type] = {}
         self.spellings: dict[str, str] = {}
         self._made: dict[int, Type] = {}
+        self._origins: dict[Type, DIE] = {}
         self._own: dict[Type, list[str]] = {}
         dwarf = elf.get_dwarf_info()
         unit = next(dwarf.iter_CUs())
@@ -114,7 +115,7 @@ class _Reader:
             elif name and (die.tag in _KEYWORDS or die.tag == "DW_TAG_typedef"):
                 ctype = self.types[name] = self._type(die)
                 self.spellings[name] = f"{_KEYWORDS.get(die.tag, '')} {name}"
-                if ctype.kind in ("record", "enum") and files[_value(die, "decl_file")] in own_headers:
+                if ctype.kind in ("record", "enum") and files[_value(self._origins[ctype], "decl_file")] in own_headers:
                     self._own.setdefault(ctype, []).append(name)
 
     def own(self) -> Iterator[tuple[list[str], Type]]:
@@ -129,6 +130,7 @@ class _Reader:
         if die.offset not in self._made:
             # Known before it is filled in, because a member may point back at it.
             ctype = self._made[die.offset] = Type("", _value(die, "byte_size"), name=_name(die))
+            self._origins[ctype] = die
             self._fill(ctype, die)
         return self._made[die.offset]
 

@@ -4,7 +4,7 @@ Names are matched by their letters alone, so that the generator's renaming is no
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from types import ModuleType
 
 import numpy
@@ -23,7 +23,7 @@ def check(module: ModuleType, prefix: str, facts: Facts, result: Result) -> None
             if cls is None:
                 raise Mismatch("there is no class for it")
             if ctype.kind == "enum":
-                found = {name: cls.__members__.get(_suffix(name, cls.__members__)) for name in ctype.values}
+                found = {name: cls.__members__.get(_member_for(name, cls.__members__)) for name in ctype.values}
                 layouts.check_enum(found, ctype, result)
             else:
                 expect("an address modulo the alignment", cls().ptr % facts.alignments[names[0]], 0)
@@ -34,9 +34,11 @@ def _letters(name: str) -> str:
     return re.sub("[^a-z0-9]", "", name.lower())
 
 
-def _suffix(name: str, members: Iterable[str]) -> str:
-    """The longest member that C's name ends with."""
-    return max((each for each in members if _letters(name).endswith(_letters(each))), key=len, default="")
+def _member_for(name: str, members: Collection[str]) -> str:
+    """The longest member that C's name ends with, or else that is C's name less some words."""
+    endings = [each for each in members if _letters(name).endswith(_letters(each))]
+    shortened = (each for each in members if re.search(each.replace("_", "_(.*_)?") + "$", name))
+    return max(endings or shortened, key=len, default="")
 
 
 def _check_struct(path: str, cls: type, ctype: Type, result: Result) -> None:

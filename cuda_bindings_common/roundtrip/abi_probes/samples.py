@@ -44,6 +44,9 @@ def number(data: bytes, ctype: Type) -> int | float:
 
 def as_c(value: Any, ctype: Type) -> bytes:
     """The bytes that a value from the bindings stands for."""
+    # A struct of status codes crosses as one number.
+    if ctype.kind == "record" and isinstance(value, int):
+        return value.to_bytes(ctype.size, "little", signed=True)
     if ctype.kind == "record":
         return memory.peek(value.getPtr(), ctype.size)
     if ctype.kind == "array":

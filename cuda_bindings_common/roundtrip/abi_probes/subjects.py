@@ -42,7 +42,7 @@ def load(name: str, root: Path) -> Subject:
     library, api = headers.library(name), headers.api(name)
     paths = [directory / "overrides" / f"{name}.toml" for directory in (environment.COMMON, root)]
     if library.convention == "direct":
-        wrappers = environment.COMMON / "src/cuda/bindings/_irregular"
+        wrappers = [directory / "src/cuda/bindings/_irregular" for directory in (environment.COMMON, root)]
         plan = direct_analysis.analyse(library, api, DirectOverrides(paths), wrappers)
         return Subject(library, plan.tables, plan.twins, plan)
     shared = load(library.shares_handles_with, root).tables if library.shares_handles_with else None

@@ -13,7 +13,7 @@ from types import ModuleType
 from bindings_support import environment, headers
 
 
-def build(source: Path, site: Path | None = None) -> Path:
+def build(source: Path, site: Path | None = None, compiler: str = "cc") -> Path:
     """Each build of the bindings has its own cache, so an extension of another major is never picked up.
 
     `site` holds the .pxd files of another release to compile against.
@@ -32,13 +32,13 @@ def build(source: Path, site: Path | None = None) -> Path:
             # No graphics shims: a client has only the toolkit's headers.
             includes = [sysconfig.get_path("include"), *headers.toolkit().include_dirs[1:]]
             flags = ["-shared", "-fPIC", "-O0", "-Wno-deprecated-declarations", *(f"-I{each}" for each in includes)]
-            subprocess.run(["cc", *flags, "client.c", "-o", name], cwd=scratch, check=True)
+            subprocess.run([compiler, *flags, "client.c", "-o", name], cwd=scratch, check=True)
             Path(scratch, name).replace(extension)
     return extension
 
 
-def load(source: Path, site: Path | None = None) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(source.stem, build(source, site))
+def load(source: Path, site: Path | None = None, compiler: str = "cc") -> ModuleType:
+    spec = importlib.util.spec_from_file_location(source.stem, build(source, site, compiler))
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
