@@ -4,6 +4,7 @@ import ctypes
 import pickle
 
 import pytest
+from bindings_support.calls import compile_program
 from cuda.bindings import nvfatbin, nvjitlink, nvrtc, nvvm, utils
 
 CALLER = b'extern __device__ int twice(int); extern "C" __global__ void entry(int *p) { *p = twice(*p); }'
@@ -24,10 +25,8 @@ FATBIN_MAGIC = (0xBA55ED50).to_bytes(4, "little")
 
 
 def compiled(source, output, *extra):
-    # The cache would open the stand-in driver of other tests.
-    options = [b"--gpu-architecture=compute_80", b"-rdc=true", b"--no-cache", *extra]
     _, program = nvrtc.nvrtcCreateProgram(source, b"k.cu", 0, [], [])
-    assert nvrtc.nvrtcCompileProgram(program, len(options), options) == (0,)
+    assert compile_program(program, b"--gpu-architecture=compute_80", b"-rdc=true", *extra) == 0
     code = bytearray(getattr(nvrtc, f"nvrtcGet{output}Size")(program)[1])
     assert getattr(nvrtc, f"nvrtcGet{output}")(program, code) == (0,)
     nvrtc.nvrtcDestroyProgram(program)
@@ -93,12 +92,14 @@ def test_link_time_optimisation_inlines_across_modules(linker):
     assert utils.get_minimal_required_cuda_ver_from_ptx_ver(utils.get_ptx_ver(ptx)) == 1000 * major + 10 * minor
 
 
-def test_a_failed_link_raises_and_leaves_a_log(linker):
+def test_a_failed_link_raises_and_leaves_a_log(linker, capfd):
     caller, handle = compiled(CALLER, "PTX"), linker()
     nvjitlink.add_data(handle, nvjitlink.InputType.PTX, caller, len(caller), "caller")
     with pytest.raises(nvjitlink.nvJitLinkError, match=r"^ERROR_\w+ \(\d+\)$"):
         nvjitlink.complete(handle)
-    assert b"twice" in fetched(nvjitlink.get_error_log_size, nvjitlink.get_error_log, handle)
+    log = fetched(nvjitlink.get_error_log_size, nvjitlink.get_error_log, handle).decode()
+    # Before 12.9, nvJitLink logs only that it failed, and prints the cause.
+    assert "twice" in log or ("ERROR" in log and "twice" in capfd.readouterr().err)
 
 
 def test_nvvm_ir_to_ptx(program):
