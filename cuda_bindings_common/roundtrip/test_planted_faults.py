@@ -83,9 +83,11 @@ def faults(tmp_path_factory):
     compile_module(site, "driver", source)
     edit(
         site / "cuda/bindings/nvjitlink.py",
-        (r"\bPTX = 2", "PTX = 22"),
+        (r"\Z", "import enum; InputType = enum.IntEnum('InputType', {**InputType.__members__, 'PTX': 22})"),
         (r"add_file\(handle, input_type", "add_file(handle, 1"),
     )
+
+    edit(site / "cuda/bindings/nvml.py", (r"(class Memory\(.*\n(?:.*\n)*? +free = \S+\()8, 'u8'", r"\g<1>8, 'u4'"))
 
     driver = directory / "driver" / "cuda-compat"
     driver.mkdir(parents=True)
@@ -95,7 +97,7 @@ def faults(tmp_path_factory):
     baseline = directory / "baseline"
     shutil.copytree(site, baseline, ignore=shutil.ignore_patterns("*.so"))
     edit(baseline / "cuda/bindings/cydriver.pxd", (r"cuInit\(unsigned int", "cuInit(unsigned long"))
-    libraries = ["driver", "nvrtc", "nvjitlink"]
+    libraries = ["driver", "nvrtc", "nvjitlink", "nvml"]
     return probe("boundary", site, root=ROOT, libraries=libraries, driver=driver.parent, baseline=baseline)
 
 
@@ -107,6 +109,7 @@ PLANTED = {
     "alignment": ("layouts", r"CUtensorMap_st: an address modulo the alignment"),
     "size": ("layouts", r"CUuuid_st: the size is 32, but should be 16"),
     "direct enum value": ("layouts", r"NVJITLINK_INPUT_PTX is 22, but should be 2"),
+    "direct member": ("layouts", r"nvml\.Memory\.free: the width is"),
     "narrow argument": ("calls", r"driver\.cuMemsetD32: .*\bui\b"),
     "lost argument": ("calls", r"nvjitlink\.add_file: what C gets for input_type"),
     "symbol version": ("symbols", r"driver\.cuMemAlloc: the symbol is cuMemAlloc, but should be cuMemAlloc_v2"),

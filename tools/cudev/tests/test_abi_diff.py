@@ -13,6 +13,7 @@ import pytest
 import cudev
 from cudev.abi import snapshot_file
 from cudev.abi.described import implied_module
+from cudev.abi.surface import Module
 
 OLD = {"kit/__init__.py": "def kept(): pass\ndef dropped(): pass\n"}
 NEW = {"kit/__init__.py": "print('noise')\ndef kept(): pass\ndef fresh(): pass\n"}
@@ -184,9 +185,10 @@ def test_a_surface_file_repeats_nothing_from_the_generators_file():
 
     del python.classes["handle"]
     python.functions["helper"] = "()"
-    surface = {"kit.lib": python, "kit.cylib": cython}
+    many = Module(classes={f"C{index}": ["common()", f"own{index}"] for index in range(9)} | {"Odd": ["other"]})
+    surface = {"kit.lib": python, "kit.cylib": cython, "kit.many": many}
     text = snapshot_file.dump(surface, {"lib": description})
-    assert "helper" in text and "pair" not in text and "FAST" not in text
+    assert "helper" in text and "pair" not in text and "FAST" not in text and text.count("common") == 1
     assert snapshot_file.load(Path(tree("api", {"lib.toml": DESCRIPTION, "surface.toml": text})), "api") == surface
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ FORMAT_VERSION = 1
 
 _REMEDY = "Write it again with `cudev abi snapshot`."
 _LINE_LENGTH = 120
+# Stands for a module's `usual-members` in a class's list.
+_USUAL = "*"
+_FEW_CLASSES = 8
 # Only the headers know these, so inspection cannot disagree.
 _NOT_INSPECTED = ("offsets",)
 
@@ -43,23 +47,42 @@ _VALID: Mapping[str, Callable[[Any], bool]] = {
 def dump(surface: Surface, descriptions: Mapping[str, Description] | None = None) -> str:
     """`descriptions` are the generator's files that will lie beside it, by library."""
     lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", f"version = {FORMAT_VERSION}"]
-    descriptions = descriptions or {}
     for name, module in sorted(surface.items()):
-        title = f"modules.{json.dumps(name)}"
-        lines += ["", f"[{title}]"]
-        last = name.rpartition(".")[2]
-        library = next((each for each in (last, last.removeprefix("cy")) if each in descriptions), "")
-        implied = implied_module(descriptions[library], library, name).sections() if library else Module().sections()
-        if library:
-            lines.append(f'described-by = "{library}.toml"')
-        for section, facts in module.sections().items():
-            absent = sorted(implied[section].keys() - facts.keys())
-            if absent and section not in _NOT_INSPECTED:
-                lines += _entry(f"without.{section}", absent if facts else "all")
-        for section, facts in module.sections().items():
-            own = {key: value for key, value in facts.items() if implied[section].get(key) != value}
-            lines += _section(f"{title}.{section}", own)
+        lines += _dump_module(name, module, descriptions or {})
     return "\n".join(lines) + "\n"
+
+
+def _dump_module(name: str, module: Module, descriptions: Mapping[str, Description]) -> Iterator[str]:
+    title, last = f"modules.{json.dumps(name)}", name.rpartition(".")[2]
+    yield from ("", f"[{title}]")
+    implied = Module()
+    if library := next((each for each in (last, last.removeprefix("cy")) if each in descriptions), ""):
+        implied = implied_module(descriptions[library], library, name)
+        yield f'described-by = "{library}.toml"'
+    own = {}
+    for section, facts in module.sections().items():
+        guesses = implied.sections()[section]
+        own[section] = {key: value for key, value in facts.items() if guesses.get(key) != value}
+        absent = [] if section in _NOT_INSPECTED else sorted(guesses.keys() - facts.keys())
+        if len(absent) > len(facts) - len(own[section]):
+            own[section] = facts
+            yield f'without.{section} = "all"'
+        elif absent:
+            yield from _entry(f"without.{section}", absent)
+    if usual := _usual_members(own["classes"]):
+        yield from _entry("usual-members", sorted(usual))
+        own["classes"] = {
+            key: [_USUAL, *sorted(set(members) - usual)] if usual <= set(members) else members
+            for key, members in own["classes"].items()
+        }
+    for section, facts in own.items():
+        yield from _section(f"{title}.{section}", facts)
+
+
+def _usual_members(classes: Mapping[str, list[str]]) -> set[str]:
+    """Generated classes inherit the same dozen members, which would bury their own."""
+    counts = Counter(member for members in classes.values() for member in members)
+    return {member for member, count in counts.items() if count >= max(len(classes) / 2, _FEW_CLASSES)}
 
 
 def load(path: Path, label: str) -> Surface:
@@ -105,7 +128,7 @@ def _implied(description: Description, library: str, module: str, label: str) ->
 
 
 def _module(name: str, table: Table, path: Path, descriptions: dict[str, Description]) -> Module:
-    table.allow("described-by", "without", *SECTIONS)
+    table.allow("described-by", "without", "usual-members", *SECTIONS)
     module = Module()
     if file := Path(table.get("described-by", str, "")).name:
         if not path.with_name(file).is_file():
@@ -121,6 +144,8 @@ def _module(name: str, table: Table, path: Path, descriptions: dict[str, Descrip
         facts.update(table.get(section, dict, {}))
         if damaged := [key for key, value in facts.items() if not _VALID[section](value)]:
             raise table.error(f"{section}.{damaged[0]} is damaged.", _REMEDY)
+    usual = table.strings("usual-members")
+    module.classes |= {key: sorted([*usual, *each[1:]]) for key, each in module.classes.items() if each[:1] == [_USUAL]}
     return module
 
 
