@@ -1,7 +1,9 @@
 """Libraries and symbols are looked for when a call needs them, and never at import."""
 
+import subprocess
+
 import pytest
-from bindings_support import child, echo_build
+from bindings_support import child, echo_build, environment
 
 
 def test_importing_loads_no_cuda_library():
@@ -59,3 +61,20 @@ def test_a_missing_symbol_fails_only_its_own_call_and_alike_each_time():
     lines = child.run(code, echo_build.build("driver", only={"cuInit"})).splitlines()
     assert lines == [lines[0], "CUDA_SUCCESS"] * 2
     assert "cuMemAlloc" in lines[0]
+
+
+def test_another_majors_cudart_is_never_called(tmp_path):
+    """A framework may have loaded one. Its symbols have the same names, but other arguments."""
+    ours = int(environment.major())
+    for major in (ours - 1, ours + 1):
+        soname, source = f"libcudart.so.{major}", "int cudaRuntimeGetVersion(int *v) { *v = 0; return 0; }"
+        command = ["cc", "-shared", "-fPIC", f"-Wl,-soname,{soname}", "-o", tmp_path / soname, "-xc", "-"]
+        subprocess.run(command, input=source, text=True, check=True)
+    code = """
+        import ctypes, sys
+        from cuda.bindings import runtime
+
+        others = [ctypes.CDLL(path) for path in sys.argv[1:]]
+        print(runtime.cudaRuntimeGetVersion()[1] // 1000)
+    """
+    assert child.run(code, *tmp_path.iterdir()) == str(ours)
