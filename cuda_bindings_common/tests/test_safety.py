@@ -28,6 +28,10 @@ def test_wrong_values_in_every_position_kill_nothing_and_never_wrap(module):
     # These take a signed attribute through their `void *`.
     for place in allowed.keys() & {"cuMemPoolSetAttribute.value", "cudaMemPoolSetAttribute.value"}:
         allowed[place].add("-1")
+    # A grid's size may have a fraction, which is dropped.
+    for place in allowed:
+        if ".gridDim" in place or place.startswith("dim3."):
+            allowed[place].add("float")
     assert {place: taken for place, (_, _, taken) in report.items() if not set(taken) <= allowed[place]} == {}
 
 

@@ -4,6 +4,7 @@ cdef extern from "Python.h":
     ctypedef struct TypeObject "PyTypeObject":
         TypeObject *tp_base
         object (*tp_new)(TypeObject *, PyObject *, PyObject *)
+        int (*tp_init)(PyObject *, PyObject *, PyObject *) noexcept
         void (*tp_free)(void *) noexcept
         PyObject *tp_dict
 
@@ -90,3 +91,8 @@ cdef cb_type *description(TypeObject *cls) except NULL:
             return <cb_type *><uintptr_t><object>found
         cls = cls.tp_base
     raise TypeError("expected one of the struct, union or handle classes of cuda.bindings")
+
+
+cdef int skip_init(PyObject *instance, PyObject *args, PyObject *keywords) noexcept:
+    """`__new__` does the work. `__init__` exists for subclasses to call, and need not slow the classes themselves."""
+    return 0

@@ -112,7 +112,7 @@ cdef int convert_pointer(cb_field *param, Frame *frame, int index, value) except
         elif kind == CB_STRING:
             hold(frame, index, to_string(param, value, slot))
         else:
-            slot[0] = as_record(param, param.type, value).data
+            slot[0] = for_library(as_record(param, param.type, value))
     elif param.role == CB_REF:
         convert_reference(param, frame, index, value)
     elif param.role == CB_IN_LIST:
@@ -135,13 +135,15 @@ cdef int convert_reference(cb_field *param, Frame *frame, int index, value) exce
     elif param.count and isinstance(value, (list, tuple)):
         convert_list(param, frame, index, value)
     elif param.type.kind == CB_RECORD:
-        slot[0] = as_record(param, param.type, value).data
+        slot[0] = for_library(as_record(param, param.type, value))
         if not (<Record>value).allocation:  # A view may be the first item of an array.
             length[0] = UNKNOWN_LENGTH
     elif isinstance(value, Handle) and (<Handle>value).ctype.family == param.type.family:
         slot[0] = (<Handle>value).place
         if slot[0] != &(<Handle>value).storage:
             length[0] = UNKNOWN_LENGTH
+    elif param.flags & CB_RETURNED:  # An iterator: a bare number would be its value, not its address.
+        wrong_type(param, f"a {short_name(param.type)} or None", value)
     elif PyLong_Check(value):
         to_integer(param, value, 64, False, <uint64_t *>slot)
         length[0] = UNKNOWN_LENGTH
@@ -159,7 +161,7 @@ cdef int convert_list(cb_field *param, Frame *frame, int index, value) except -1
     frame.cells[index].i = len(items)
     if items:
         block = pack_items(param, param.type, items)
-        frame.slots[index].p = block.data
+        frame.slots[index].p = for_library(block)
         hold(frame, index, (block, items))
     return 0
 

@@ -10,6 +10,9 @@ cdef class Handle:
     # The record that `place` lies in, for a live view of a member.
     cdef PyObject *owner
 
+    def __init__(self, *args, **keywords):
+        pass
+
     def getPtr(self):
         """The address of the handle's storage."""
         return <uintptr_t>self.place
@@ -31,6 +34,12 @@ cdef class Handle:
     def __repr__(self):
         value = handle_value(self)
         return f"<{short_name(self.ctype.family)} {hex(value) if self.ctype.is_pointer else value}>"
+
+
+@cython.binding(True)
+def stream_protocol(self):
+    """The protocol's version and the stream's address, through which other libraries accept a stream."""
+    return 0, int(self)
 
 
 cdef inline handle_value(Handle handle):
@@ -120,3 +129,4 @@ cdef void free_handle(PyObject *handle) noexcept:
 cdef cb_type address_type
 address_type.kind, address_type.size = CB_INTEGER, sizeof(void *)
 (<TypeObject *>Handle).tp_new = new_handle
+(<TypeObject *>Handle).tp_init = skip_init

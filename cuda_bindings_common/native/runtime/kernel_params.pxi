@@ -85,8 +85,10 @@ cdef pack_object(cb_field *param, Py_ssize_t index, value, ctype, cb_slot *cell,
         any_to_integer(&field, value.getPtr(), 64, False, &cell.u)
     elif scalar.kind == CB_ADDRESS and value is None:
         cell.u = 0
+    elif scalar.kind == CB_BOOL:
+        cell.u = as_python_int(&field, value) != 0
     else:
-        any_to_integer(&field, value, 1 if scalar.kind == CB_BOOL else scalar.size * 8, scalar.is_signed, &cell.u)
+        any_to_integer(&field, value, scalar.size * 8, scalar.is_signed, &cell.u)
     return None
 
 

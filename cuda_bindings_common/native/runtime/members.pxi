@@ -19,7 +19,49 @@ cdef int set_member(Record record, PyObject *value, cb_field *field) except -1:
         return store_bits(field, place, <object>value)
     if field.type.kind == CB_INTEGER:
         return store_integer(field, field.type, place, <object>value)
-    return store(field, field.type, place, <object>value, owner_of(record))
+    store(field, field.type, place, <object>value, owner_of(record))
+    # The library replaces the pointer in an output member, so that one's length does not matter.
+    if field.count and not (<bytes>field.name).endswith(b"_out"):
+        note_counter(record, field)
+    return 0
+
+
+cdef int note_counter(Record record, cb_field *field) except -1:
+    cdef Record block = own_array(record, field)
+    if block is None:
+        block = blank_record(<TypeObject *>Record, NULL)
+        keep(owner_of(record), record.data + field.offset, block)
+    block.member = field
+    block.counter = &record.ctype.members[field.count - 1]
+    return 0
+
+
+cdef inline void *for_library(Record record) except NULL:
+    """The address of a record, or of an array of them, once no count in it exceeds the list that it counts."""
+    if record.parent is not None or record.kept is not None:
+        check_counters(owner_of(record), record.data, record.ctype.size if record.ctype else record.size)
+    return record.data
+
+
+cdef int check_counters(Record owner, char *start, uintptr_t size) except -1:
+    cdef Record block
+    cdef char *place
+    cdef int64_t count, length
+    if owner.kept is None:
+        return 0
+    with cython.critical_section(owner):
+        for key, target in owner.kept.items():
+            place = <char *><uintptr_t>key
+            if type(target) is not Record or <uintptr_t>(place - start) >= size:
+                continue
+            block = <Record>target
+            if block.counter and (<char **>place)[0] == block.data:
+                count = read_integer(place - block.member.offset + block.counter.offset, block.counter.type.size, False)
+                length = block.size // block.member.type.element.size
+                if <uint64_t>count > <uint64_t>length:
+                    raise LengthError(f"{label(block.member)} holds {length} items, but {block.counter.name.decode()} "
+                                      f"is {<uint64_t>count}. Make them agree.")
+    return 0
 
 
 cdef Record own_array(Record record, cb_field *field):

@@ -29,17 +29,24 @@ cdef int any_to_integer(cb_field *field, value, int bits, bint is_signed, uint64
 
 
 cdef as_python_int(cb_field *field, value):
-    """Clients' own wrappers offer `__int__`. So do floats, but truncating one would hide a mistake."""
+    """Clients' own wrappers offer `__int__`. So do floats, which must be whole: truncating would hide a mistake."""
     if isinstance(value, Handle):
         return handle_value(<Handle>value)
     cls = type(value)
     if hasattr(cls, "__index__"):
-        return value.__index__()
-    if hasattr(cls, "__int__") and not hasattr(cls, "__float__"):
-        return int(value)
+        return PyNumber_Index(value)
+    if hasattr(cls, "__int__"):
+        number = int(value)
+        if not hasattr(cls, "__float__") or number == value or counts_blocks(field):
+            return number
     if field.type.kind == CB_HANDLE or field.type.kind == CB_ENUM:
         wrong_type(field, f"a {short_name(field.type)} or an integer", value)
     wrong_type(field, "an integer", value)
+
+
+cdef bint counts_blocks(cb_field *field) except -1:
+    """Programs size a grid as `(n + block - 1) / block`, as in C, and rely on the fraction being dropped."""
+    return (<bytes>field.name).startswith(b"gridDim") or <bytes>field.owner == b"dim3"
 
 
 cdef inline uint64_t read_integer(const void *place, uint32_t size, bint is_signed) noexcept:

@@ -1,10 +1,12 @@
 # Addresses, buffers and strings. Each converter returns what must stay alive while C holds the pointer.
 
 @cython.final
+@cython.no_gc
 cdef class Pin:
     """Holds a buffer, so that its memory is neither freed nor moved."""
 
     cdef Py_buffer view
+    cdef object source
 
     def __dealloc__(self):
         PyBuffer_Release(&self.view)
@@ -12,11 +14,18 @@ cdef class Pin:
 
 cdef Pin pin(cb_field *field, value):
     cdef Pin pinned = Pin.__new__(Pin)
+    pinned.source = value
     try:
         PyObject_GetBuffer(value, &pinned.view, PyBUF_ANY_CONTIGUOUS)
     except (BufferError, ValueError) as error:
         raise ValueError(f"{label(field)} must be one contiguous, open buffer: {error}") from None
     return pinned
+
+
+cdef inline bint points_into(target, void *pointer) noexcept:
+    if type(target) is not Pin:
+        return False
+    return <uintptr_t>pointer - <uintptr_t>(<Pin>target).view.buf <= <uintptr_t>(<Pin>target).view.len
 
 
 cdef inline bint is_shared_bytes(value) noexcept:
@@ -42,6 +51,8 @@ cdef to_address(cb_field *field, value, void **out):
             wrong_type(field, "a writable buffer", value)
         out[0] = pinned.view.buf
         return pinned
+    elif hasattr(type(value), "__int__") and not isinstance(value, float):
+        any_to_integer(field, value, 64, False, <uint64_t *>out)
     else:
         wrong_type(field, "an address, a buffer or None", value)
     return None

@@ -12,6 +12,12 @@ cdef class Record:
     cdef Record parent
     # In an owner: for each pointer in the memory, by its address, the object that it points into.
     cdef dict kept
+    # In an array that was assigned to a pointer member: that member, and the sibling that tells C its length.
+    cdef cb_field *member
+    cdef cb_field *counter
+
+    def __init__(self, *args, **keywords):
+        pass
 
     def __dealloc__(self):
         PyMem_Free(self.allocation)
@@ -75,6 +81,7 @@ cdef new_record(TypeObject *cls, PyObject *args, PyObject *keywords):
 
 
 (<TypeObject *>Record).tp_new = new_record
+(<TypeObject *>Record).tp_init = skip_init
 
 
 cdef inline Record owner_of(Record record):

@@ -24,12 +24,17 @@ def pinned_address(str function, str name, value, bint written=False):
     return <uintptr_t>address, target
 
 
-def buffer_length(Record record not None, address):
-    """The length of the buffer at `address` that was assigned to one of the record's members, if any was."""
-    for target in list((owner_of(record).kept or {}).values()):
-        if type(target) is Pin and <uintptr_t>(<Pin>target).view.buf == address:
-            return (<Pin>target).view.len
-    return None
+def member_buffer(Record record not None, str name):
+    """The Python buffer that a pointer member points into, and how many of its bytes follow; or (None, 0)."""
+    cdef char **place
+    cdef uint32_t index
+    for index in range(record.ctype.length):
+        if PyUnicode_CompareWithASCIIString(<PyObject *>name, record.ctype.members[index].name) == 0:
+            place = <char **>(record.data + record.ctype.members[index].offset)
+            target = kept_at(owner_of(record), place)
+            if points_into(target, place[0]):
+                return (<Pin>target).source, <char *>(<Pin>target).view.buf + (<Pin>target).view.len - place[0]
+    return None, 0
 
 
 def is_pointer_handle(value):

@@ -72,8 +72,8 @@ cdef int store(cb_field *field, cb_type *ctype, char *place, value, Record owner
         target = pack_items(field, ctype.element, items) if items else None
         pointer = (<Record>target).data if items else NULL
     with cython.critical_section(owner):
-        # `s.pointer = s.pointer` passes a bare address, which must not free what it points into.
-        if target is not None or pointer != (<void **>place)[0]:
+        # `s.pointer += offset` passes a bare address, which must not free what it points into.
+        if target is not None or not (pointer == (<void **>place)[0] or points_into(kept_at(owner, place), pointer)):
             keep(owner, place, target)
         (<void **>place)[0] = pointer
     return 0

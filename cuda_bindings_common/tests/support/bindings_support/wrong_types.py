@@ -26,7 +26,7 @@ def _valid(module, call, param):
         return []
     if param.role is Role.BUFFER:
         return bytearray(8)
-    if shape.kind is Kind.RECORD:
+    if shape.kind is Kind.RECORD or param.role is Role.REF:
         return getattr(module, shape.name)()
     if call.wrapper and shape.kind is Kind.ENUM:
         return 1 if "Pointer" not in call.name else 6  # A flag, in each enum that selects a type.

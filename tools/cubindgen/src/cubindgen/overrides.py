@@ -38,6 +38,8 @@ class ParamRule(Rule):
     nullable: bool = False
     optional: bool = False
     returned: bool = False
+    # C only reads it, although the header does not say so.
+    const: bool = False
     # Its type in the Cython layer, where clients were compiled against another spelling than the header's.
     cython: str = ""
 

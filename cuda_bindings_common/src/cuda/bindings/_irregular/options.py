@@ -52,7 +52,7 @@ class _Options:
             return self._address(value)
         if option in _LOG_SIZES:
             address = self._address(value, written=True)
-            if not isinstance(value, int | None):
+            if self._held[-1] is not None:
                 self._require(option, memoryview(value).nbytes, _LOG_SIZES[option])
             return address
         if option in _LIST_SIZES and isinstance(value, list | tuple):
@@ -80,6 +80,13 @@ def with_trailing_options(call: Call, *arguments: Any) -> Result:
     *leading, count, options, values = arguments
     packed = _Options(call, count, options, values)
     return call(*leading, count, *packed.arrays)
+
+
+def add_link_data(call: Call, state: object, kind: object, data: object, size: object, *rest: object) -> Result:
+    # C programs pass `strlen(ptx) + 1`, and Python does keep a terminator after the last byte.
+    if isinstance(data, bytes | bytearray) and size == len(data) + 1:
+        data = bytes(data) + b"\0"
+    return with_trailing_options(call, state, kind, data, size, *rest)
 
 
 def create_link(call: Call, count: object, options: object, values: object) -> Result:

@@ -62,7 +62,7 @@ def bind_function(function: model.Function, rule: FunctionRule | None, shapes: S
     if not rule.wrapper:
         return call
     public = [replace(param, flags=handled.get(param.name, param.flags)) for param in params]
-    return Call(function.name, function, public, wrapper=rule.wrapper, plain=call)
+    return Call(function.name, function, public, call.bare_result, rule.wrapper, plain=call)
 
 
 def _bind_param(function: model.Function, param: model.Param, shapes: Shapes) -> Field:
@@ -82,7 +82,7 @@ def _bind_param(function: model.Function, param: model.Param, shapes: Shapes) ->
         (rule.nullable, Flag.NULLABLE),
         (rule.optional, Flag.OPTIONAL),
         (rule.returned, Flag.RETURNED),
-        (writes and (role is Role.BUFFER or shape.kind is Kind.RECORD), Flag.WRITTEN),
+        (writes and not rule.const and (role is Role.BUFFER or shape.kind is Kind.RECORD), Flag.WRITTEN),
     ):
         flags |= flag if wanted else Flag.NONE
 

@@ -64,6 +64,8 @@ def _class(shape: Shape) -> list[str]:
         return [f"class {shape.name}(enum.IntEnum):", *(f"    {name} = {value}" for name, value in shape.enumerators)]
     if shape.base:
         return [f"class {shape.name}({shape.base.name}): ..."]
+    if shape.name == "CUstream" and not shape.foreign_base:
+        return ["class CUstream(Handle):", "    def __cuda_stream__(self) -> tuple[int, int]: ..."]
     if shape.kind is Kind.HANDLE:
         return [f"class {shape.name}({f'_shared.{shape.foreign_base}' if shape.foreign_base else 'Handle'}): ..."]
     lines = [f"class {shape.name}(Record):"]
@@ -98,6 +100,8 @@ def _parameter(param: Field) -> str:
     one = _accepted(param.shape)
     if param.role is Role.IN_LIST:
         return f"Sequence[{one}] | None"
+    if param.role is Role.REF and Flag.RETURNED in param.flags:
+        return f"{param.shape.name} | None"
     if param.role is Role.REF:
         return one.removesuffix(" | None") + f" | Sequence[{one}]" * bool(param.count) + " | None"
     return "Buffer" if param.role is Role.BUFFER and param.shape.kind is not Kind.ADDRESS else one
