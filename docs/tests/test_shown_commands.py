@@ -51,7 +51,8 @@ def test_coverage_is_reported_for_the_sources_and_not_for_their_staged_copies():
     arguments = ["--cuda", str(LINES[-1].major), "--suite", "bindings", "--coverage", "--json", "--", "-k", "nvrtc"]
     coverage = json.loads(run("pixi", "run", "cudev", "test", *arguments))["coverage"]
     assert 0 < coverage["percent"] < 100
-    assert "cuda_bindings_common/src/cuda/bindings/_loader.py" in Path(coverage["xml"]).read_text()
+    report = Path(coverage["xml"]).read_text()
+    assert "cuda_bindings_common/src/cuda/bindings/_loader.py" in report and "/site/" not in report
 
 
 def test_an_installed_cudev_tests_a_clone_whose_path_has_a_space_and_an_accent(tmp_path):

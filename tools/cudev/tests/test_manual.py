@@ -8,12 +8,13 @@ from typing import Any
 LIMIT: int
 class Colour(enum.IntEnum):
     RED = 1
-class Box:
-    """Holds things."""
+class _Sized:
     @property
     def size(self) -> int: ...
     @size.setter
     def size(self, value: int) -> None: ...
+class Box(_Sized):
+    """Holds things."""
     def _hidden(self) -> None: ...
 def open_box(name: str, *, force: bool = False) -> Box: ...
 '''
@@ -33,7 +34,7 @@ def test_the_api_reference_follows_exports_into_private_stubs(tmp_path):
     assert list(stubs.definitions("n.p")) == ["Box", "open_box"]
     page = module_page(stubs, "n.p.more", "")
     assert "    def open_box(name: str, *, force: bool=False) -> Box\n" in page
-    assert "    class Box\n        # Holds things.\n        size: int\n\n## Enumerations" in page
+    assert "    class Box(_Sized)\n        # Holds things.\n        size: int\n\n## Enumerations" in page
     assert "RED = 1" in page and "LIMIT: int" in page and "Any" not in page
 
 

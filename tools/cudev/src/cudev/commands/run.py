@@ -14,7 +14,7 @@ app = typer.Typer()
 )
 def run(
     context: typer.Context,
-    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...")],
+    command: Annotated[list[str], typer.Argument(metavar="-- COMMAND...", help="The program and its arguments.")],
     cuda: OneCuda,
     debug: Debug = False,
     free_threaded: FreeThreaded = False,

@@ -25,7 +25,9 @@ app = typer.Typer()
 )
 def test(
     context: typer.Context,
-    pytest_arguments: Annotated[list[str] | None, typer.Argument(metavar="[-- PYTEST ARGS]")] = None,
+    pytest_arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[-- PYTEST ARGS]", help="Paths and options for pytest.")
+    ] = None,
     cuda: Cuda = "all",
     names: Annotated[
         list[str] | None, typer.Option("--suite", metavar="NAME", help="Run this suite only. May be repeated.")

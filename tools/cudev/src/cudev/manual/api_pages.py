@@ -1,9 +1,10 @@
 """The API reference, from the stubs and sources in a built tree. Nothing is imported."""
 
 import ast
+import copy
 import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,7 +37,8 @@ class Stubs:
         else:
             exports = self._is_package(module)
             public = [name for name, node in names.items() if exports or not isinstance(node, ast.ImportFrom)]
-        return {name: node for name in public if not name.startswith("_") and (node := self._resolve(module, name))}
+        shown = dict.fromkeys(name for name in public if not name.startswith("_"))
+        return {name: node for name in shown if (node := self._resolve(module, name, shown))}
 
     def docstring(self, module: str) -> str:
         return ast.get_docstring(_parse(self._path(module))) or ""
@@ -52,15 +54,28 @@ class Stubs:
     def _names(self, module: str) -> dict[str, ast.stmt]:
         return _bound_names(self._path(module))
 
-    def _resolve(self, module: str, name: str) -> ast.stmt | None:
+    def _resolve(self, module: str, name: str, shown: Collection[str]) -> ast.stmt | None:
         node = self._names(module).get(name)
+        if isinstance(node, ast.ClassDef):
+            return self._with_inherited(module, node, shown)
         if not isinstance(node, ast.ImportFrom):
             return node
         package = module.split(".")[: None if self._is_package(module) else -1]
         base = package[: len(package) - node.level + 1] if node.level else ()
         origin = ".".join(filter(None, (*base, node.module)))
         original = next(alias.name for alias in node.names if (alias.asname or alias.name) == name)
-        return None if origin == module else self._resolve(origin, original)
+        return None if origin == module else self._resolve(origin, original, shown)
+
+    def _with_inherited(self, module: str, node: ast.ClassDef, shown: Collection[str]) -> ast.ClassDef:
+        """A base that the page does not show lends its members."""
+        merged = copy.copy(node)
+        for name in map(ast.unparse, node.bases):
+            base = None if name in shown or name == node.name else self._resolve(module, name, shown)
+            own = {member.name for member in merged.body if isinstance(member, ast.FunctionDef)}
+            for member in base.body if isinstance(base, ast.ClassDef) else ():
+                if isinstance(member, ast.FunctionDef) and member.name not in own:
+                    merged.body = [*merged.body, member]
+        return merged
 
 
 def module_page(stubs: Stubs, module: str, subtitle: str) -> str:

@@ -51,7 +51,8 @@ class Coverage:
                 "disable_warnings": ["no-data-collected", "no-ctracer"],
             },
             "paths": {f"tree{number}": [str(tree), staged] for number, tree in enumerate(sources)},
-            "report": {"omit": [f"{staged}/*/_version.py"], "skip_empty": True},
+            # What has no source is generated.
+            "report": {"omit": [f"{staged}/*"], "skip_empty": True},
         }
         lines = [
             f"tool.coverage.{section}.{key} = {json.dumps(value, ensure_ascii=False)}"
