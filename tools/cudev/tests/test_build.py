@@ -49,10 +49,11 @@ def test_a_moved_checkout_builds_afresh(toy):
     assert build(toy)["steps"] == 1
 
 
-def test_a_space_that_would_split_compiler_flags_is_refused(toy):
+def test_a_space_does_not_split_compiler_flags(toy):
     toy.write("pixi.toml", toy.read("pixi.toml") + '[activation.env]\nCFLAGS = "-I$CONDA_PREFIX/include"\n')
     toy.root = toy.root.rename(toy.root.with_name("my checkout"))
-    assert "has a space" in toy.cudev("build", status=2).stderr
+    words = toy.cudev("run", "--cuda", "20", "--", "sh", "-c", 'eval "set -- $CFLAGS"; echo "$#$1"').stdout
+    assert words == f"1-I{toy.root}/.pixi/envs/cu20/include\n"
 
 
 def test_run_is_the_callers_command(toy, tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 
-from cudev.workspace import gcc_specs
+from cudev.workspace import odd_prefixes
 
 
 def test_bootstrap_goes_on_after_an_interruption_and_says_what_to_try(toy):
@@ -54,7 +54,7 @@ def test_a_space_in_gccs_specs_is_escaped_once(tmp_path):
     specs.parent.mkdir(parents=True)
     specs.write_text(f"%{{O*}} -isystem {prefix}/include")
     for _ in range(2):
-        gcc_specs.escape_prefix(prefix)
+        odd_prefixes.escape_in_specs(prefix)
         assert specs.read_text() == f"%{{O*}} -isystem {tmp_path}/a\\ b/include"
 
 

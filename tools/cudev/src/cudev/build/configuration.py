@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cudev.base import files
-from cudev.base.errors import UsageError
 from cudev.base.registry import Line, Package
 from cudev.base.repository import Repository
 from cudev.workspace.environments import Environment, Workspace
@@ -24,7 +23,6 @@ class Configuration:
     ) -> "Configuration":
         """Install the line's environment if need be. Nothing is built."""
         environment = workspace.environment(line.environment("t" if free_threaded else ""))
-        _refuse_split_flags(environment)
         # The pins are part of the name because conda keeps old file times, so ninja would miss a new toolkit.
         python = _python_tag(environment, free_threaded)
         name = f"{python}-{'debug' if debug else 'release'}-{workspace.digest(environment.name)}"
@@ -70,15 +68,6 @@ def line_directory(repository: Repository, line: Line) -> Path:
 def lock_path(repository: Repository, directory: Path) -> Path:
     """The lock of the configuration that is built in `directory`."""
     return repository.lock_path(f"build-{directory.parent.name}-{directory.name}")
-
-
-def _refuse_split_flags(environment: Environment) -> None:
-    prefix = str(environment.prefix)
-    if " " in prefix and prefix in environment.activation.get("CFLAGS", ""):
-        raise UsageError(
-            f"the path '{prefix}' has a space, and conda's compilers put it in their flags unquoted.",
-            "Move the checkout to a path without spaces.",
-        )
 
 
 def _python_tag(environment: Environment, free_threaded: bool) -> str:

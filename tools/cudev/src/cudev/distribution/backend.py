@@ -69,7 +69,7 @@ class Backend:
             mirror(tree, work / "source")
             env = {
                 **self.compiler_variables(line),
-                "CFLAGS": f"{_COMPILER_FLAGS} -ffile-prefix-map={repository.root}=. -ffile-prefix-map={work}=.",
+                "CFLAGS": f'{_COMPILER_FLAGS} "-ffile-prefix-map={repository.root}=." "-ffile-prefix-map={work}=."',
                 "LDFLAGS": _LINKER_FLAGS,
                 "SKBUILD_BUILD_DIR": str(work / "cmake"),
             }

@@ -10,7 +10,7 @@ from pathlib import Path
 from cudev.base import console, files, process
 from cudev.base.errors import UsageError
 from cudev.base.repository import Repository
-from cudev.workspace import gcc_specs, pins, pixi
+from cudev.workspace import odd_prefixes, pins, pixi
 from cudev.workspace.lockfile import Lockfile
 
 # These would let another Python package or toolkit stand in for the pinned one.
@@ -99,7 +99,7 @@ class Workspace:
         if stamp.get("state") != self._state(name) or self._unfinished(name).exists():
             with files.locked(self.repository.lock_path(f"install-{name}"), f"another install of {name}"):
                 installed = self._install(name)
-                gcc_specs.escape_prefix(self._prefix(name))
+                odd_prefixes.escape_in_specs(self._prefix(name))
                 stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
                 files.write_stamp(stamp_path, stamp)
         ours = {
@@ -108,7 +108,8 @@ class Workspace:
             # With a prefix, Python ignores the bytecode that packages ship, so it must be allowed to write its own.
             "PYTHONDONTWRITEBYTECODE": "",
         }
-        return Environment(name, self._prefix(name), {**stamp["activation"], **ours}), installed
+        activation = odd_prefixes.quote_in_flags(self._prefix(name), stamp["activation"])
+        return Environment(name, self._prefix(name), activation | ours), installed
 
     def _state(self, name: str) -> list[str]:
         """All that the cached activation, and the knowledge that nothing needs installing, depend on."""
