@@ -1,6 +1,7 @@
 """Bootstrap, the shell, and awkward places to keep a checkout."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -61,3 +62,14 @@ def test_a_space_in_gccs_specs_is_escaped_once(tmp_path):
 def test_a_full_disk_is_named_as_the_cause(toy):
     toy.replace("toy/compile.sh", 'cp widget.py "$1"', "cp widget.py /dev/full")
     assert "the disk is full" in toy.cudev("build", "--cuda", "20", status=3).stderr
+
+
+def test_gdb_is_installed_on_a_machine_without_one(toy, tmp_path):
+    toy.publish("gdb", "1", {"bin/gdb": '#!/bin/sh\necho "pinned gdb on $CUDEV_CUDA_MAJOR"\n'})
+    toy.write("pixi.toml", toy.read("pixi.toml") + 'gdb = ["gdb"]\n[feature.gdb.dependencies]\ngdb = "*"\n')
+    toy.cudev("lock")
+    (tmp_path / "bin").mkdir()
+    for program in ("pixi", "git", "cmake", "ninja", "sh", "cp"):
+        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    toy.env["PATH"] = str(tmp_path / "bin")
+    assert toy.cudev("run", "--cuda", "20", "--", "gdb").stdout == "pinned gdb on 20\n"
