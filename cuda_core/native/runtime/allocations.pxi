@@ -79,9 +79,10 @@ def deallocate(Origin origin, uintptr_t pointer, stream):
         free_memory(origin, pointer, handle, NULL)
 
 
-def allocate(Origin origin, size_t size, resource, stream, Handle pool, Context context, bint custom_free):
+def allocate(Origin origin, byte_count, resource, stream, Handle pool, Context context, bint custom_free):
     """A Buffer from `pool`, from pinned host memory or from the device of `context`."""
     cdef Allocation allocation = Allocation.__new__(Allocation)
+    cdef size_t size = PyNumber_Index(byte_count)
     cdef cu.CUdeviceptr pointer = 0
     cdef cu.CUstreamCaptureStatus capture = cu.CU_STREAM_CAPTURE_STATUS_NONE
     cdef cu.CUresult status = cu.CUDA_SUCCESS

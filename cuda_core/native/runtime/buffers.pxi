@@ -10,13 +10,13 @@ cdef class Buffer:
         raise RuntimeError("Buffer objects cannot be instantiated directly. Use a MemoryResource or Buffer.from_handle.")
 
     @staticmethod
-    def from_handle(ptr, size_t size, mr=None, owner=None):
+    def from_handle(ptr, size, mr=None, owner=None):
         """A Buffer for existing memory. Closing it calls `mr.deallocate`, or else lets go of `owner`."""
         if mr is not None and owner is not None:
             raise ValueError("owner and memory resource cannot be both specified together")
         cdef Allocation allocation = Allocation.__new__(Allocation)
-        allocation.pointer = 0 if ptr is None else int(ptr)
-        allocation.size, allocation.resource, allocation.owner = size, mr, owner
+        allocation.pointer = 0 if ptr is None else as_address(ptr)
+        allocation.size, allocation.resource, allocation.owner = PyNumber_Index(size), mr, owner
         allocation.origin = BORROWED if mr is None else CUSTOM
         return wrap_allocation(allocation)
 

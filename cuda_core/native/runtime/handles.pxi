@@ -148,5 +148,10 @@ cdef object late(str module, str name):
     return getattr(sys.modules.get(module) or import_module(module), name)
 
 
+cdef uintptr_t as_address(object value) except? 0:
+    """An integer, or a handle of the bindings. `int()` alone would take a float or a str too."""
+    return int(value) if hasattr(value, "getPtr") else PyNumber_Index(value)
+
+
 cdef object driver_handle(str name, uintptr_t address):
     return late("cuda.bindings.driver", name)(address)

@@ -11,7 +11,7 @@ cdef class Stream(Resource):
     @staticmethod
     def from_handle(handle):
         """A Stream for a `CUstream` that the caller keeps alive."""
-        return wrap_stream(borrow(int(handle)))
+        return wrap_stream(borrow(as_address(handle)))
 
     def close(self):
         """Destroys the stream, once no buffer has yet to be freed on it. The two default streams stay open."""
@@ -119,7 +119,7 @@ cdef Stream create_stream(cu.CUcontext context, object options):
     try:
         if options.priority is not None:
             check(cu.cuCtxGetStreamPriorityRange(&least, &greatest))
-            if not greatest <= options.priority <= least:
+            if not greatest <= PyNumber_Index(options.priority) <= least:
                 raise ValueError(f"priority={options.priority} is out of range [{greatest}, {least}]")
             priority = options.priority
         with nogil:
@@ -145,7 +145,7 @@ cdef Handle foreign_stream(object source):
     answer = protocol() if callable(protocol) else protocol
     if not isinstance(answer, (tuple, list)) or len(answer) != 2 or answer[0] != 0:
         raise RuntimeError(f"__cuda_stream__ must return the version 0 and a stream's address, not {answer!r}")
-    cdef Handle handle = borrow(int(answer[1]))
+    cdef Handle handle = borrow(as_address(answer[1]))
     handle.needs = source
     return handle
 

@@ -68,12 +68,9 @@ class KernelOccupancy:
         self, dynamic_shared_memory_needed: SupportsInt, block_size_limit: int
     ) -> MaxPotentialBlockSizeOccupancyResult:
         """The shared memory is a number of bytes, or a `driver.CUoccupancyB2DSize`. A limit of 0 is none."""
-        if hasattr(dynamic_shared_memory_needed, "getPtr"):
-            from cuda.bindings.driver import CUoccupancyB2DSize
+        from cuda.bindings.driver import CUoccupancyB2DSize
 
-            is_function = isinstance(dynamic_shared_memory_needed, CUoccupancyB2DSize)
-        else:
-            is_function = False
+        is_function = isinstance(dynamic_shared_memory_needed, CUoccupancyB2DSize)
         if not is_function and not hasattr(dynamic_shared_memory_needed, "__index__"):
             raise TypeError(
                 "dynamic_shared_memory_needed must be an int or a CUoccupancyB2DSize, "

@@ -33,7 +33,7 @@ def as_options(kind: type[_Options], given: _Options | dict[str, Any] | None) ->
     if isinstance(given, dict):
         return kind(**given)
     if not isinstance(given, kind):
-        raise TypeError(f"options must be a {kind.__name__} or a dict of its fields, not {given!r}")
+        raise TypeError(f"options must be {kind.__name__} or a dict of their fields, not {given!r}")
     return given
 
 

@@ -188,7 +188,7 @@ def own_library(address: int) -> Handle: ...
 def own_executable(address: int) -> Handle: ...
 def allocate(
     origin: Origin,
-    size: int,
+    byte_count: int,
     resource: MemoryResource,
     stream: IsStreamType | None,
     pool: Handle | None,

@@ -76,7 +76,7 @@ class StridedMemoryView:
     @classmethod
     def from_dlpack(cls, obj: Any, stream_ptr: int | None = None) -> StridedMemoryView:
         stream: int | None = _consumer_stream(stream_ptr)
-        kind, ordinal = map(int, obj.__dlpack_device__())
+        kind, ordinal = map(int, _protocol(obj, "__dlpack_device__")())
         if kind not in (_exchange.CPU, _exchange.CUDA, _exchange.CUDA_HOST, _exchange.CUDA_MANAGED):
             raise BufferError(f"DLPack's device type {kind} is not supported")
         # A host library, such as NumPy, refuses any stream, even for managed memory.
@@ -97,11 +97,11 @@ class StridedMemoryView:
 
     @classmethod
     def from_array_interface(cls, obj: Any) -> StridedMemoryView:
-        return cls._of(_described(obj, obj.__array_interface__))
+        return cls._of(_described(obj, _protocol(obj, "__array_interface__")))
 
     @classmethod
     def from_cuda_array_interface(cls, obj: Any, stream_ptr: int | None = None) -> StridedMemoryView:
-        interface = obj.__cuda_array_interface__
+        interface = _protocol(obj, "__cuda_array_interface__")
         array, stream = _described(obj, interface), _consumer_stream(stream_ptr)
         # An empty array has no address to ask about.
         device_id = _exchange.locate(array.ptr).device_id if array.ptr else Device().device_id
@@ -211,6 +211,13 @@ class StridedMemoryView:
         return f"StridedMemoryView({', '.join(f'{name}={getattr(self, name)}' for name in names)})"
 
 
+def _protocol(obj: object, name: str) -> Any:
+    try:
+        return getattr(obj, name)
+    except AttributeError as error:
+        raise BufferError(f"{type(obj).__name__} has no {name}") from error
+
+
 def _consumer_stream(stream_ptr: int | None) -> int:
     if stream_ptr is None:
         raise BufferError("stream=None is ambiguous with view(). Pass the consumer's stream, or -1 not to wait.")
@@ -227,9 +234,7 @@ def _described(obj: object, interface: dict[str, Any]) -> _Array:
     if not isinstance(interface.get("data"), tuple):
         raise BufferError("an array interface's data must be (address, read-only)")
     is_struct = interface["typestr"][1] == "V" and any(field[0] for field in interface.get("descr", ()))
-    dtype = as_dtype(interface["typestr"])
-    if is_struct:
-        dtype = as_dtype(interface["descr"])
+    dtype = as_dtype(interface["descr" if is_struct else "typestr"])
     layout = Layout.from_byte_strides(interface["shape"], interface.get("strides"), dtype.itemsize)
     pointer, readonly = interface["data"]
     return _Array(obj, obj, pointer or 0, layout, dtype, (_exchange.CPU, 0), -1, bool(readonly), layout.byte_range())
