@@ -15,6 +15,8 @@ sys.path[:0] = [str(TESTS / "support"), str(TESTS.parents[1] / "cuda_bindings_co
 from core_support import subjects  # noqa: E402
 
 subjects.prefer_peers()
+# These need no driver, and may import what only our package has.
+collect_ignore_glob = ["test_compile*", "test_import*", "test_typing*"] if subjects.core_is_peer() else []
 
 
 def pytest_generate_tests(metafunc):

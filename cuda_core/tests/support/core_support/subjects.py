@@ -13,6 +13,10 @@ _PEER_VARIABLES = {"cuda.core": "CUDEV_PEER_CORE", "cuda.bindings": "CUDEV_PEER_
 _DIFFERENCES = Path(__file__).resolve().parents[2] / "known_differences.toml"
 
 
+def core_is_peer() -> bool:
+    return bool(os.environ.get(_PEER_VARIABLES["cuda.core"]))
+
+
 def prefer_peers() -> None:
     """For this process and its children."""
     for directory in filter(None, map(os.environ.get, _PEER_VARIABLES.values())):
@@ -31,7 +35,7 @@ def require_expected_imports() -> None:
 
 def expect_known_differences(items: Iterable[pytest.Item]) -> None:
     """On NVIDIA's cuda.core, each listed test must fail and every other must pass."""
-    if not os.environ.get(_PEER_VARIABLES["cuda.core"]):
+    if not core_is_peer():
         return
     import tomllib
 
