@@ -2,6 +2,7 @@
 
 import dataclasses
 import io
+import os
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 
@@ -107,6 +108,7 @@ def test_options_reach_the_compiler(options, mark):
     assert mark in ptx(**options) and mark not in ptx()
 
 
+@pytest.mark.skipif("CUDEV_ON_FLOOR" in os.environ, reason="an older NVRTC lacks the newest flags")
 def test_nvrtc_knows_the_flag_of_every_option(tmp_path):
     values = {
         "ptxas_options": "-O2",

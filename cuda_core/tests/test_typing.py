@@ -2,6 +2,7 @@
 
 import ast
 import importlib
+import os
 import subprocess
 import sys
 
@@ -22,6 +23,7 @@ name: str = device.properties.warp_size
 """
 
 
+@pytest.mark.skipif("CUDEV_ON_FLOOR" in os.environ, reason="the published bindings have no stubs")
 def test_mypy_accepts_the_package_and_right_calls_and_rejects_wrong_calls(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     command = [sys.executable, "-m", "mypy", "--strict", "--no-silence-site-packages", "--no-error-summary"]

@@ -64,12 +64,17 @@ def run(runner: Runner, matrix: Matrix, row: Row, tested: Sequence[Target], whee
 
 
 def _suites(registry: Registry, row: Row, tested: Sequence[Target]) -> list[Suite]:
-    """A suite that chooses a default stream runs on the rows that choose the same. The others follow the row."""
-    chosen = []
-    for suite in registry.suites_up_to(When.TEST):
-        ptds = True if _PTDS in dict(suite.env) else False if _PTDS in suite.unset else row.ptds
-        if any(t.package.name == suite.package for t in tested) and ptds == row.ptds and (row.gpu or not suite.gpu):
-            chosen.append(replace(suite, env=(*suite.env, (_PTDS, "1"))) if ptds else suite)
+    """A package with suites for the per-thread stream runs those on a PTDS row. Any other runs its usual suites."""
+    chosen: list[Suite] = []
+    for target in tested:
+        own = [
+            s for s in registry.suites_up_to(When.TEST) if s.package == target.package.name and (row.gpu or not s.gpu)
+        ]
+        per_thread = [suite for suite in own if _PTDS in dict(suite.env)]
+        if row.ptds:
+            chosen += per_thread or [replace(suite, env=(*suite.env, (_PTDS, "1"))) for suite in own]
+        else:
+            chosen += [suite for suite in own if suite not in per_thread]
     return chosen
 
 
@@ -99,7 +104,8 @@ def _install(workspace: Workspace, matrix: Matrix, row: Row, requirements: list[
     else:
         libraries = pinned.prefix if row.on_pin else _conda_toolkit(workspace, row, toolkit)
     path = search_path(venv / "bin", python.activation["PATH"], pinned.activation["PATH"])
-    environment = Environment(row.label, venv, {**pinned.activation, "PATH": path, "CONDA_PREFIX": str(libraries)})
+    activation = {**pinned.activation, "PATH": path, "CONDA_PREFIX": str(libraries)}
+    environment = Environment(row.label, venv, activation | ({} if row.on_pin else {"CUDEV_ON_FLOOR": "1"}))
     files.remove_tree(venv)
     work.mkdir(parents=True, exist_ok=True)
     create = [str(python.python), "-m", "venv", "--system-site-packages", "--without-pip", str(venv)]
