@@ -99,6 +99,12 @@ def test_mixed_arguments_keep_their_order(simulator, device, stream, single):
     assert simulator.launches()[0].arguments == [struct.pack(*each).hex() for each in expected]
 
 
+def test_a_long_list_of_arguments(simulator, device, stream, single):
+    source = f'extern "C" __global__ void many({", ".join(["short"] * 60)}) {{}}'
+    launch(stream, single, kernel(device, "many", source), *range(60))
+    assert simulator.launches()[0].arguments == [struct.pack("h", value).hex() for value in range(60)]
+
+
 @pytest.mark.parametrize("value", ["1", None, [1], np.zeros(1), object()], ids=lambda value: type(value).__name__)
 def test_an_unsupported_type_raises_before_the_launch(simulator, device, stream, single, value):
     with pytest.raises(TypeError):

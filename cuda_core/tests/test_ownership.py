@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from bindings_support import child
 from core_support import kernels, processes
 from core_support.transfers import download, pinned, zeros
 from cuda.core import DeviceMemoryResource, LaunchConfig, LegacyPinnedMemoryResource, launch
@@ -169,6 +170,25 @@ def test_an_abandoned_capture_leaves_its_stream_usable(stream, ending):
     assert download(buffer, stream) == [0] * 4
 
 
+def test_a_buffer_that_is_dropped_during_a_capture_goes_with_the_graph(stream):
+    source, target = zeros(4, stream), zeros(4, stream)
+    builder = stream.create_graph_builder().begin_building()
+    source.fill(2, stream=builder)
+    target.copy_from(source, stream=builder)
+    del source
+    graph = builder.end_building().complete()
+    del builder
+    graph.launch(stream)
+    assert download(target, stream) == [2] * 4
+
+
+def test_a_thread_without_a_context_can_free_on_the_default_stream(simulator, device):
+    before, buffer = simulator.live(), device.allocate(8, stream=device.default_stream)
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(buffer.close).result()
+    assert not simulator.live() - before
+
+
 @pytest.mark.parametrize("ending", ["close", "drop"])
 @pytest.mark.parametrize("consumer", ["numpy", "capsule", "versioned", "view"])
 def test_a_buffer_outlives_its_dlpack_consumer(simulator, consumer, ending):
@@ -211,6 +231,20 @@ def test_threads_that_race_to_close_release_once(simulator, device, stream, kind
 @pytest.mark.parametrize("ending", ENDINGS)
 def test_everything_is_released_at_exit(simulator, tmp_path, ending):
     assert processes.run_to_exit(simulator, EVERYTHING + ENDINGS[ending], tmp_path) == ("", {}, [])
+
+
+def test_a_python_callback_that_is_still_queued_does_not_spoil_the_exit(backend):
+    code = """
+        from cuda.core import Device
+        Device(0).set_current()
+        stream = Device(0).create_stream()
+        builder = stream.create_graph_builder().begin_building()
+        builder.callback(lambda: None)
+        graph = builder.end_building().complete()
+        graph.launch(stream)
+        print("launched")
+    """
+    assert child.run(code, env=processes.variables(backend)) == "launched"
 
 
 def test_exit_is_silent_when_the_driver_has_shut_down_first(simulator, tmp_path):
