@@ -161,7 +161,7 @@ def test_damaged_arguments_are_usage_errors():
         wheel("short.whl", OLD, "kit/lost.py,,\n"): "lacks kit/lost.py",
         "later.toml": "format version 2",
         "odd.toml": "classes.C is damaged",
-        "binary": "not UTF-8",
+        "binary": "neither a wheel nor a snapshot",
         "nowhere": "neither a path nor a git ref",
     }
     for argument, words in expected.items():

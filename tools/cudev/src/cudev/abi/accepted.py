@@ -50,4 +50,7 @@ def _entries(table: Table) -> list[Entry]:
     rule = Rule.named(table.choice("rule", [rule.id for rule in Rule if rule.breaking]))
     if not (reason := table.get("reason", str).strip()):
         raise table.error("'reason' is empty.", "Say why the line's users must bear this break.")
-    return [Entry(rule, symbol, table.get("cuda", int), reason) for symbol in table.strings("symbols", required=True)]
+    return [
+        Entry(rule, symbol.strip(), table.get("cuda", int), reason)
+        for symbol in table.strings("symbols", required=True)
+    ]

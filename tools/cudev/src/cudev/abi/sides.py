@@ -1,5 +1,6 @@
 """The two sides of `abi diff`: what each argument is, and which of their parts are compared with which."""
 
+import re
 import tempfile
 import zipfile
 from collections.abc import Callable, Sequence
@@ -76,6 +77,8 @@ class Reader:
         if path.is_file():
             if path.suffix.lower() == ".whl" or zipfile.is_zipfile(path):
                 return Tree.scan(trees.unpack(path, scratch))
+            if path.suffix.lower() != ".toml" and not re.search(r"(?m)^version *=", files.read_text(path)):
+                raise UsageError(f"{argument} is neither a wheel nor a snapshot.", "Of an sdist, build a wheel first.")
             return snapshot_file.load(path, argument)
         if (path / REGISTRY_PATH).is_file():
             return _with_snapshots(history.of_checkout(path), argument)
@@ -122,6 +125,8 @@ def _counterpart(state: history.State, other: Surface, cuda: int | None, hints: 
         raise UsageError("the repository's snapshots share no module with the other side.", "Check both arguments.")
     majors = {major for _, major in related}
     chosen = majors & {cuda} if cuda else majors if len(majors) == 1 else majors & hints
+    # A version such as core's names no line. It was imported on the newest.
+    chosen = {max(majors)} if hints and not chosen and not cuda else chosen
     if len(chosen) != 1:
         choices = " or ".join(f"--cuda {major}" for major in sorted(majors))
         raise UsageError("it is not clear which line's snapshot to compare.", f"Add {choices}.")
