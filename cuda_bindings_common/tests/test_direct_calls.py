@@ -69,6 +69,7 @@ def test_a_list_that_never_stops_growing_raises(nvml_echo):
         nvml.device_get_accounting_pids(1)
 
 
+@pytest.mark.skipif(not hasattr(nvml, "gpu_instance_get_active_vgpus"), reason="new in CUDA 12.9")
 @pytest.mark.parametrize("items", [0, 3])
 def test_lists_that_the_peer_cannot_return(nvml_echo, items):
     for name in ("nvmlDeviceGetSupportedVgpus", "nvmlGpuInstanceGetActiveVgpus", "nvmlDeviceGetVgpuProcessUtilization"):

@@ -35,6 +35,9 @@ def test_mypy_accepts_right_calls_and_the_stubs_and_rejects_wrong_calls(tmp_path
     command += [f"--cache-dir={environment.cache() / 'mypy'}", "program.py", "every_stub.py"]
     report = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
     errors = [line for line in report.splitlines() if ": error: " in line]
+    if driver.CUDA_VERSION < 12090:
+        # These also wrap functions that are new in 12.9, and that an older toolkit never binds.
+        errors = [line for line in errors if "_irregular/nvml_" not in line]
     ours = [line.partition(": ")[0] for line in errors if line.startswith("program") or "cuda/bindings" in line]
     assert ours == ["program.py:7", "program.py:8", "program.py:12"], "\n".join(
         line for line in errors if "numpy/" not in line

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from cuda import pathfinder
-from cuda.bindings import nvjitlink, nvvm
+from cuda.bindings import nvjitlink, nvrtc, nvvm
 from cuda.core import ObjectCode, Program, ProgramOptions
 from cuda.core._utils.cuda_utils import CUDAError, NVRTCError
 
@@ -128,6 +128,8 @@ def test_nvrtc_knows_the_flag_of_every_option(tmp_path):
     others = {"name", "arch", "extra_sources", "use_libdevice", "pre_include", "use_pch", "pch", "numba_debug"}
     # NVRTC would go on tracing, into the working directory, for the rest of the process.
     others.add("fdevice_time_trace")
+    if nvrtc.nvrtcVersion()[1:] < (12, 9):
+        others |= {"no_cache", "frandom_seed"}
     unknown = []
     for field in dataclasses.fields(ProgramOptions):
         if field.name in others:

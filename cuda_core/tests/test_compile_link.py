@@ -52,6 +52,7 @@ def test_inputs_may_be_files(tmp_path):
         linker(ObjectCode.from_cubin(tmp_path / "absent"))
 
 
+@pytest.mark.skipif(nvjitlink.version() < (12, 9), reason="this nvJitLink prints the cause and does not log it")
 def test_an_undefined_symbol_raises_with_the_log():
     failing = linker(compiled(CALLER, "cubin"))
     for _ in range(2):
