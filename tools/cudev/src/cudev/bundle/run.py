@@ -93,6 +93,9 @@ def unpack(bundle: Path, site: Path) -> None:
             archive.extractall(site)
     # As a regular package, ours hides all of NVIDIA's `cuda` namespace on this machine.
     (site / "cuda/__init__.py").touch()
+    # Installed wheels and Python's own search path come before LD_LIBRARY_PATH, but a loaded library before them.
+    if libraries := [str(path) for path in sorted(bundle.glob("toolkit/*")) if "_rdma" not in path.name]:
+        (site / "sitecustomize.py").write_text(f"import ctypes\nfor path in {libraries!a}: ctypes.CDLL(path)\n")
 
 
 def variables(bundle: Path, scratch: Path, major: int, *, simulated: bool) -> dict[str, str]:
@@ -104,8 +107,6 @@ def variables(bundle: Path, scratch: Path, major: int, *, simulated: bool) -> di
     prepend("PYTHONPATH", scratch / "site")
     if (bundle / "toolkit").is_dir():
         prepend("LD_LIBRARY_PATH", bundle / "toolkit")
-        # cuda-pathfinder prefers installed wheels to the search path, but a library that is loaded to both.
-        prepend("LD_PRELOAD", *(path.name for path in sorted(bundle.glob("toolkit/*")) if "_rdma" not in path.name))
     elif (nvcc := shutil.which("nvcc")) and not {"CUDA_HOME", "CUDA_PATH"} & env.keys():
         env["CUDA_HOME"] = str(Path(nvcc).resolve().parents[1])
     if simulated:
@@ -165,7 +166,16 @@ def run_suite(
 ) -> ElementTree.Element:
     print(f"== {suite['name']}", file=sys.stderr, flush=True)
     report = scratch / f"{suite['name']}.xml"
-    command = [*launcher, sys.executable, "-m", "pytest", "-q", "-pno:cacheprovider", f"--rootdir={root}"]
+    command = [
+        *launcher,
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-o",
+        f"cache_dir={scratch / 'pytest'}",
+        f"--rootdir={root}",
+    ]
     command += [f"--junitxml={report}", "-m", suite["markers"], *(str(root / name) for name in suite["files"])]
     env = {name: value for name, value in env.items() if name not in suite["unset"]} | suite["env"]
     status = subprocess.run([*command, *options], cwd=scratch, env=env, stdout=sys.stderr).returncode
