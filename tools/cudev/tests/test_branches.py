@@ -139,6 +139,14 @@ def test_a_frozen_branch_needs_a_reason(project):
     assert "Emergency: data loss" in project.git("log", "-1", branch)
 
 
+def test_a_branch_is_frozen_in_a_checkout_that_predates_the_mark(project):
+    project.register('[branches."8.*"]\nfrozen = true\n')
+    command = ("backport", project.fix(1, "tool.py"), "--to", "8.x")
+    project.git("checkout", "-q", "8.x")
+    assert "frozen" in project.cudev(*command, status=2)["error"]["cause"]
+    assert project.cudev(*command, "--emergency", "data loss")["branch"]
+
+
 def test_an_old_branch_gets_its_own_lines_change_at_its_own_path(project):
     fixed = TEXT.replace("line 1\n", "seven\n")
     both = project.commit("Fix", {"lines/v7/a.py": fixed, "lines/v7/new/c.py": "c\n", "lines/v8/b.py": "eight\n"})

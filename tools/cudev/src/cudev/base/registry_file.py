@@ -2,9 +2,11 @@
 
 import graphlib
 import re
+import tempfile
 from collections.abc import Collection
 from pathlib import Path, PurePosixPath
 
+from cudev.base import files
 from cudev.base.errors import suggest
 from cudev.base.registry import REGISTRY_PATH, Bench, Check, Line, Package, Paths, Registry, ReleaseBranch, Suite, When
 from cudev.base.tables import Table
@@ -34,6 +36,13 @@ def load_registry(root: Path) -> Registry:
         paths=_unowned_paths(Table(top.get("paths", dict, {}), f"{top.where}, [paths]")),
         benches=tuple(_bench(name, table, packages) for name, table in top.named("benches").items()),
     )
+
+
+def parse_registry(text: str) -> Registry:
+    """For a registry that is read from a commit."""
+    with tempfile.TemporaryDirectory(prefix="cudev-") as directory:
+        files.write_text(Path(directory, REGISTRY_PATH), text)
+        return load_registry(Path(directory))
 
 
 def _lines(top: Table) -> tuple[Line, ...]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cudev.base.errors import FailedError, UsageError
 from cudev.base.registry import REGISTRY_PATH, Registry
+from cudev.base.registry_file import parse_registry
 from cudev.branches import picking
 from cudev.branches.history import Branch, Commit, History
 from cudev.branches.layout import find_layout
@@ -35,14 +36,27 @@ class ConflictError(FailedError):
         return {**super().fields(), "conflicts": self.files}
 
 
-def require_open(registry: Registry, target: str, emergency: str | None) -> None:
+def require_open(history: History, registry: Registry, target: str, emergency: str | None) -> None:
     if emergency is not None and not emergency.strip():
         raise UsageError("--emergency needs a reason.", 'Write it as --emergency "what cannot wait".')
-    if registry.branch(target).frozen and emergency is None:
+    if emergency is None and (registry.branch(target).frozen or _is_frozen_on_main(history, target)):
         raise UsageError(
             f"{REGISTRY_PATH} marks {target} as frozen.",
             'If the fix cannot wait, pass --emergency "REASON". The reason is recorded in each commit.',
         )
+
+
+def _is_frozen_on_main(history: History, target: str) -> bool:
+    """A branch is frozen after it was cut, so a checkout of it, or of any older commit, does not know."""
+    if (main := history.main_name()) not in history.branch_names():
+        return False
+    shown = history.call("cat-file", "blob", f"{history.branch(main).tip}:./{REGISTRY_PATH}")
+    if shown.status != 0:
+        return False
+    try:
+        return parse_registry(shown.stdout).branch(target).frozen
+    except UsageError as error:
+        raise UsageError(f"on {main}, {error.cause}", f"Run this from an up-to-date checkout of {main}.") from error
 
 
 def backport(

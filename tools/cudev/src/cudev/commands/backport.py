@@ -43,7 +43,7 @@ def backport(
     history = History(repo.root, remote)
     history.require_complete()
     target = history.branch(to)
-    backports.require_open(repo.registry, target.name, emergency)
+    backports.require_open(history, repo.registry, target.name, emergency)
     if pr or open_pr:
         pull_requests.require_gh()
     if open_pr:

@@ -1,13 +1,12 @@
 """A tag and the source that it names, or will name. Everything is read from git, and nothing from the working tree."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from cudev.base import files, git, tags
+from cudev.base import git, tags
 from cudev.base.errors import UnavailableError, UsageError
 from cudev.base.registry import REGISTRY_PATH, Registry
-from cudev.base.registry_file import load_registry
+from cudev.base.registry_file import parse_registry
 from cudev.base.repository import Repository
 from cudev.distribution.sources import NOTES, home_of
 
@@ -35,9 +34,7 @@ class Candidate:
         text = _read(root, commit, REGISTRY_PATH)
         if text is None:
             raise UsageError(f"{name if tagged else 'HEAD'} has no {REGISTRY_PATH}.", "Release a commit that has one.")
-        with tempfile.TemporaryDirectory(prefix="cudev-") as directory:
-            files.write_text(Path(directory, REGISTRY_PATH), text)
-            return cls(repository, name, commit, tagged, load_registry(Path(directory)))
+        return cls(repository, name, commit, tagged, parse_registry(text))
 
     @property
     def tag(self) -> tags.Tag:
