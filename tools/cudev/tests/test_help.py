@@ -1,6 +1,7 @@
 """Help, its examples, completion and colour."""
 
 import contextlib
+import json
 import os
 import pty
 import re
@@ -34,6 +35,17 @@ def test_each_command_has_an_example_that_it_accepts(name):
     depth = len(name.split())
     assert words[:depth] == name.split()
     command.make_context(name, words[depth:])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "named"), [("plan --event psuh", "psuh"), ("plan --bsae main", "--bsae"), ("reconcile", "BRANCH")]
+)
+def test_a_wrong_argument_is_reported_in_json_too(arguments, named):
+    command = [sys.executable, "-m", "cudev", *arguments.split(), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    error = json.loads(done.stdout)["error"]
+    assert done.returncode == error["exit_status"] == 2
+    assert named in error["cause"]
 
 
 def test_the_reference_has_every_command_and_option():

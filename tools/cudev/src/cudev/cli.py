@@ -10,7 +10,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from cudev.base import actions, console
-from cudev.base.errors import CudevError, UnavailableError
+from cudev.base.errors import CudevError, UnavailableError, UsageError
 from cudev.commands import COMMANDS, load
 
 
@@ -35,6 +35,11 @@ def _run(arguments: list[str]) -> None:
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
     try:
         make_app(_needed_commands(arguments))(arguments, prog_name="cudev")
+    except SystemExit as stop:
+        # typer reports a wrong argument itself, as text, and exits while it handles that exception.
+        if stop.code == UsageError.exit_status and (describe := getattr(stop.__context__, "format_message", None)):
+            _print_json_error(UsageError(describe(), "See the command's --help."), arguments)
+        raise
     except CudevError as error:
         _fail(error, arguments)
     except OSError as error:
@@ -61,6 +66,10 @@ def _needed_commands(arguments: Sequence[str]) -> Sequence[str]:
 
 def _fail(error: CudevError, arguments: Sequence[str]) -> NoReturn:
     console.note(f"error: {error}")
+    _print_json_error(error, arguments)
+    sys.exit(error.exit_status)
+
+
+def _print_json_error(error: CudevError, arguments: Sequence[str]) -> None:
     if "--json" in itertools.takewhile(lambda word: word != "--", arguments):
         console.print_json({"error": error.fields()})
-    sys.exit(error.exit_status)
