@@ -6,6 +6,9 @@ from dataclasses import replace
 import pytest
 from releasable import Project, sdist, wheel
 
+from cudev.base import files
+from cudev.distribution import delivery
+from cudev.distribution.sources import Sources
 from cudev.release import checks
 from cudev.release.candidate import Candidate
 
@@ -178,3 +181,14 @@ def test_the_abi_must_allow_the_bump(project, earlier, names, tag, message):
     project.commit()
     found = problems(project, tag)
     assert message in found if message else found == ""
+
+
+def test_conda_packages_belong_to_a_release_when_all_are_there(project, tmp_path):
+    names = ["linux-64/toy-low-21.0.1-py312_cuda21_0", "linux-64/toy-low-21.0.1-py314t_cuda21_0"]
+    for name in (*names, "noarch/toy-meta-21.0.1-cuda21_0"):
+        files.write_text(tmp_path / "staging/conda" / f"{name}.conda", name)
+    files.write_text(tmp_path / "staging/conda/noarch/repodata.json", "{}")
+    delivery.deliver(tmp_path / "staging", project.dist, Sources(project.repository), [])
+    assert problems(project, dist=project.dist) == ""
+    (project.dist / "conda" / f"{names[0]}.conda").write_text("another")
+    assert "its hash is not the one" in problems(project, dist=project.dist)

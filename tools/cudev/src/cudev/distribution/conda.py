@@ -12,7 +12,7 @@ from cudev.base import console, files
 from cudev.base.errors import UsageError
 from cudev.base.registry import Target
 from cudev.build import builder
-from cudev.distribution.backend import EPOCH, Tree, log_path, run_logged
+from cudev.distribution.backend import EPOCH, Tree, log_path, python_environment, run_logged
 from cudev.distribution.sources import Sources, mirror
 from cudev.workspace import pixi
 from cudev.workspace.environments import Workspace
@@ -81,14 +81,13 @@ def _build(workspace: Workspace, sources: Sources, target: Target, python: str, 
 
 
 def _variants(workspace: Workspace, target: Target, python: str) -> dict[str, list[str]]:
-    """A requirement that a recipe gives no version takes the one that is pinned in the line's environment."""
-    environment = workspace.environment(target.lines[0].environment()).name
-    pinned = (stem.rsplit("-", 2) for stem in Lockfile(workspace.repository).packages(environment))
-    variants = {name: [f"=={version}"] for name, version, _ in pinned if name not in ("python_abi", "pip")}
-    # The builds of older Pythons all end in `_cpython`; newer ones come with and without the GIL.
-    minor = int(python.removesuffix("t").partition(".")[2])
-    build = f"*_cp{python.replace('.', '')}" if minor >= 13 else "*_cpython"
-    return {**variants, "python": [f"{python.removesuffix('t')}.* {build}"]}
+    """A requirement that a recipe gives no version takes the one that the wheels are built with."""
+    lockfile, interpreter = Lockfile(workspace.repository), python_environment(workspace, python).name
+    stems = [*lockfile.packages(target.lines[0].environment()), *lockfile.packages(interpreter)]
+    pinned = {name: (version, build) for name, version, build in (stem.rsplit("-", 2) for stem in stems)}
+    variants = {name: [f"=={version}"] for name, (version, _) in pinned.items() if name != "python_abi"}
+    # The end of Python's build string says whether it has the GIL.
+    return {**variants, "python": [f"{python.removesuffix('t')}.* *_{pinned['python'][1].rpartition('_')[2]}"]}
 
 
 def _specifiers(sources: Sources, target: Target, tree: Tree) -> dict[str, str]:
