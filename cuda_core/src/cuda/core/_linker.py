@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -80,6 +81,9 @@ class Linker:
             if not isinstance(code, ObjectCode):
                 raise TypeError(f"Expected type ObjectCode, but got {type(code).__name__}")
         self._options = replace(as_options(LinkerOptions, options))
+        # CUDA 13's nvJitLink ends the process if the arch's number has one digit, as it reads `sm_8.0` to have.
+        if re.match(r"[a-z]+_0*\d(?!\d)", str(self._options.arch)):
+            raise ValueError(f"arch={self._options.arch!r} names no GPU. Write compute capability 8.0 as 'sm_80'.")
         # nvJitLink's handles are not thread-safe.
         self._lock = threading.Lock()
         self._completed = False
