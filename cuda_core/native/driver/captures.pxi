@@ -16,6 +16,34 @@ cdef dict conditional_types = {
 }
 
 
+cdef cu.CUgraph growing_graph(cu.CUstream stream) except? NULL:
+    cdef cu.CUstreamCaptureStatus status
+    cdef cu.CUgraph graph = NULL
+    get_capture_info(stream, &status, &graph, NULL, NULL, NULL)
+    return graph
+
+
+cdef void *attach(cu.CUgraph graph, object held) except NULL:
+    """The driver keeps `held` for as long as the graph, or any made from it, exists. Returns its payload."""
+    cdef cu.CUuserObject owner = NULL
+    cdef void *payload = payload_new(held)
+    cdef cu.CUresult status = cu.cuUserObjectCreate(
+        &owner, payload, <cu.CUhostFn>payload_drop, 1, cu.CU_USER_OBJECT_NO_DESTRUCTOR_SYNC
+    )
+    if status != cu.CUDA_SUCCESS:
+        payload_drop(payload)
+        fail(status)
+    status = cu.cuGraphRetainUserObject(graph, owner, 1, cu.CU_GRAPH_USER_OBJECT_MOVE)
+    if status != cu.CUDA_SUCCESS:
+        cu.cuUserObjectRelease(owner, 1)
+        fail(status)
+    return payload
+
+
+def attach_to_capture(uintptr_t stream, held):
+    attach(growing_graph(<cu.CUstream>stream), held)
+
+
 @cython.final
 @cython.no_gc_clear
 cdef class Capture:
@@ -122,12 +150,6 @@ cdef class Capture:
     def graph_address(self):
         return <uintptr_t>self.graph
 
-    cdef cu.CUgraph growing_graph(self) except? NULL:
-        cdef cu.CUstreamCaptureStatus status
-        cdef cu.CUgraph graph = NULL
-        get_capture_info(self.stream, &status, &graph, NULL, NULL, NULL)
-        return graph
-
     cdef int append(self, cu.CUgraphNodeParams *params) except -1:
         """Adds a node after all that the stream has captured, and before all that it will."""
         cdef cu.CUstreamCaptureStatus status
@@ -144,7 +166,7 @@ cdef class Capture:
         cdef cu.CUgraphConditionalHandle condition = 0
         cdef unsigned int flags = 0 if default is None else cu.CU_GRAPH_COND_ASSIGN_DEFAULT
         check(cu.cuGraphConditionalHandleCreate(
-            &condition, self.growing_graph(), <cu.CUcontext>context, default or 0, flags
+            &condition, growing_graph(self.stream), <cu.CUcontext>context, default or 0, flags
         ))
         return condition
 
@@ -170,19 +192,7 @@ cdef class Capture:
 
     def add_callback(self, held, uintptr_t function, uintptr_t argument):
         """Adds a call of `function(argument)`, or of `held()` if there is no function. The graph keeps `held`."""
-        cdef cu.CUgraph graph = self.growing_graph()
-        cdef cu.CUuserObject owner = NULL
-        cdef void *payload = payload_new(held)
-        cdef cu.CUresult status = cu.cuUserObjectCreate(
-            &owner, payload, <cu.CUhostFn>payload_drop, 1, cu.CU_USER_OBJECT_NO_DESTRUCTOR_SYNC
-        )
-        if status != cu.CUDA_SUCCESS:
-            payload_drop(payload)
-            fail(status)
-        status = cu.cuGraphRetainUserObject(graph, owner, 1, cu.CU_GRAPH_USER_OBJECT_MOVE)
-        if status != cu.CUDA_SUCCESS:
-            cu.cuUserObjectRelease(owner, 1)
-            fail(status)
+        cdef void *payload = attach(growing_graph(self.stream), held)
         with nogil:
             if function:
                 check(cu.cuLaunchHostFunc(self.stream, <cu.CUhostFn>function, <void *>argument))

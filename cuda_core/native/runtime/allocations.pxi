@@ -45,7 +45,7 @@ cdef class Allocation:
 
     cdef bint leave_to_graph(self, Origin origin) except -1:
         """A free would break the capture of its stream, and the graph may use the memory, so the graph inherits it."""
-        if self.stream is None or self.stream.captured is None:
+        if self.stream is None:
             return False
         cdef Allocation heir = Allocation.__new__(Allocation)
         heir.pointer, heir.pool, heir.stream, heir.context = self.pointer, self.pool, self.stream, self.context

@@ -46,6 +46,10 @@ cdef class Buffer:
         if self._allocation is None:
             return
         cdef Handle handle = None if stream is None else stream_handle(stream)
+        cdef cu.CUcontext context = NULL
+        # A default stream means that of this thread's context now, though the free may come later and elsewhere.
+        if handle is not None and <uintptr_t>handle.value <= PER_THREAD_STREAM:
+            check(cu.cuCtxGetCurrent(&context))
         cdef Allocation allocation
         with cython.critical_section(self):
             allocation = self._allocation
@@ -53,7 +57,11 @@ cdef class Buffer:
         if allocation is None:
             return
         if handle is not None:
+            if context == NULL and allocation.context == NULL and allocation.stream is not None:
+                context = allocation.stream.context
             allocation.stream = handle
+        if context != NULL:
+            allocation.context = context
         if not allocation.shared:
             allocation.free()
 
@@ -72,6 +80,8 @@ cdef class Buffer:
             if source.resource is None:
                 raise ValueError("a destination buffer must be provided (this buffer does not have a memory_resource)")
             dst = source.resource.allocate(source.size, stream=stream)
+            if dst is None:
+                raise TypeError(f"{type(source.resource).__name__}.allocate must return a Buffer, not None")
         copy_memory(dst.live(), source, handle)
         return dst
 
@@ -136,7 +146,13 @@ cdef class Buffer:
 
     @property
     def is_managed(self):
-        return self.placement().is_managed
+        placement = self.placement()
+        if placement.is_managed:
+            return True
+        # A user's resource need not say so. Managed memory is reachable from both sides.
+        if self.live().origin == CUSTOM and placement.is_host_accessible and placement.is_device_accessible:
+            return late("cuda.core._exchange", "locate")(self._pointer).is_managed
+        return False
 
     @property
     def handle(self):

@@ -14,6 +14,8 @@ cdef class Handle:
     cdef public object needs
     # While a stream is captured: what the graph must keep alive.
     cdef set captured
+    # A stream that only a builder can capture: it has never waited for an event, and nobody was told its address.
+    cdef bint secluded
 
     def __dealloc__(self):
         if self.release != NULL:
@@ -30,12 +32,22 @@ cdef class Handle:
         del previous
 
     cdef inline bint retain_for_graph(self, object needed) except -1:
+        """If this stream is being captured, gives `needed` to the graph to keep alive."""
         cdef set captured
         with cython.critical_section(self):
             captured = self.captured
-        if captured is None:
+        if captured is not None:
+            captured.add(needed)
+            return True
+        if self.secluded:
             return False
-        captured.add(needed)
+        # No builder marks a stream that other code captures, or that was drawn into a capture by waiting for it.
+        cdef cu.CUstreamCaptureStatus capture = cu.CU_STREAM_CAPTURE_STATUS_NONE
+        # If the driver refuses the stream, the caller's own call reports that.
+        cu.cuStreamIsCapturing(<cu.CUstream>self.value, &capture)
+        if capture != cu.CU_STREAM_CAPTURE_STATUS_ACTIVE:
+            return False
+        late("cuda.core._driver", "attach_to_capture")(<uintptr_t>self.value, needed)
         return True
 
 

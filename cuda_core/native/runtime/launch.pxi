@@ -32,8 +32,7 @@ def launch(stream, LaunchConfig config not None, Kernel kernel not None, *kernel
             raise MemoryError
     try:
         converted = pack(kernel_args, sizes, <void **>space, space + count)
-        if queue.captured is not None:
-            queue.retain_for_graph(kernel._owned)
+        queue.retain_for_graph(kernel._owned)
         with nogil:
             check(cu.cuLaunchKernelEx(
                 &native.config, <cu.CUfunction>kernel._identity, <void **>space if count else NULL, NULL

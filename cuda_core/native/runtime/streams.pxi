@@ -19,7 +19,9 @@ cdef class Stream(Resource):
             self.drop()
 
     def __cuda_stream__(self):
-        return 0, <uintptr_t>self.live().value
+        cdef Handle stream = self.live()
+        stream.secluded = False
+        return 0, <uintptr_t>stream.value
 
     def sync(self):
         """Waits for all work in the stream."""
@@ -42,6 +44,7 @@ cdef class Stream(Resource):
             raise ValueError(
                 f"only an Event, Stream, or object supporting __cuda_stream__ can be waited, got {type(event_or_stream)}"
             )
+        stream.secluded = False
         with nogil:
             check(cu.cuStreamWaitEvent(<cu.CUstream>stream.value, <cu.CUevent>event.value, 0))
 
@@ -52,7 +55,7 @@ cdef class Stream(Resource):
 
     @property
     def handle(self):
-        return driver_handle("CUstream", self.address())
+        return driver_handle("CUstream", self.__cuda_stream__()[1] if self.address() else 0)
 
     @property
     def is_nonblocking(self):
@@ -126,7 +129,9 @@ cdef Stream create_stream(cu.CUcontext context, object options):
             check(cu.cuStreamCreateWithPriority(&value, flags, priority))
     finally:
         leave(entered)
-    return wrap_stream(new_handle(value, destroy_stream, context))
+    cdef Handle stream = new_handle(value, destroy_stream, context)
+    stream.secluded = True
+    return wrap_stream(stream)
 
 
 cdef inline Handle stream_handle(object stream):
