@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import time
 import tomllib
@@ -79,6 +80,7 @@ def contents(toy):
 
 
 def test_a_bump_moves_everything_and_the_way_back_restores_it(repo):
+    repo.write("ci/matrix.toml", MATRIX + '\n[[pull-request]]\ntoolkit = "20.2.0"\n')
     for name in ("ci/registry.toml", "ci/matrix.toml"):
         (repo.root / name).write_bytes(b"\xef\xbb\xbf" + repo.read(name).replace("\n", "\r\n").encode())
     before = contents(repo)
@@ -86,7 +88,8 @@ def test_a_bump_moves_everything_and_the_way_back_restores_it(repo):
     assert [change["symbol"] for change in result["breaking"]] == ["widget.new_in_20_1_0"]
     assert [change["symbol"] for change in result["compatible"]] == ["widget.new_in_20_2_0"]
     changed = {name: text for name, text in contents(repo).items() if text != before[name]}
-    assert len(changed) == 7 and not any(b"20.1." in text for text in changed.values())
+    assert re.findall(rb"20\.\d", changed.pop("ci/matrix.toml")) == [b"20.2", b"20.1"]
+    assert len(changed) == 6 and not any(b"20.1." in text for text in changed.values())
     repo.cudev("line", "bump", "20", "20.1.0")
     assert contents(repo) == before
 

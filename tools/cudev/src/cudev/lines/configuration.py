@@ -41,6 +41,9 @@ def retarget(text: str, old: Line, new: Line) -> str:
 def bump(repository: Repository, old: Line, new: Line) -> None:
     for document in _documents(repository):
         document.edit(_pinned(repository, document, old), lambda each: _changed(each, old, new))
+        if document.path == repository.root / MATRIX_PATH:
+            # A row that named the new toolkit was there to test one other than the pin, and it still does.
+            document.edit(_pinned(repository, document, new), lambda each: _changed(each, new, old))
 
 
 def add(repository: Repository, model: Line, new: Line) -> None:
