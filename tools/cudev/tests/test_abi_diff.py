@@ -195,3 +195,13 @@ def test_a_surface_file_repeats_nothing_from_the_generators_file():
 def test_the_generators_offsets_show_what_a_pxd_cannot():
     tree(".", {"old.toml": DESCRIPTION, "new.toml": DESCRIPTION.replace('"int b : 1", 1', '"int b : 1", 2')})
     assert [each["symbol"] for each in diff("old.toml", "new.toml", status=1)["breaking"]] == ["kit.cylib.pair_st"]
+
+
+@pytest.mark.parametrize(("member", "broken"), [("int", []), ("float", ["kit.lib.inner_t"])])
+def test_a_type_that_gains_a_tag_does_not_change_the_structs_that_hold_it(member, broken):
+    outer = "ctypedef struct outer_t:\n    inner_t items[2]\n"
+    old = f"ctypedef struct inner_t:\n    int a\n{outer}"
+    new = f"cdef struct inner_st:\n    {member} a\nctypedef inner_st inner_t\n{outer}"
+    sides = [tree(name, {"kit/__init__.py": "", "kit/lib.pxd": text}) for name, text in (("old", old), ("new", new))]
+    report = json.loads(abi("diff", *sides, "--json", status=len(broken)))
+    assert [each["symbol"] for each in report["breaking"]] == broken

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
-from cudev.abi import values
+from cudev.abi import declarations, values
 from cudev.abi.declarations import Declaration
 from cudev.abi.layouts import Layout, Types
 from cudev.abi.rules import Rule
@@ -60,7 +61,7 @@ def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]
     old_layout, new_layout = before.layout(old.base), after.layout(new.base)
     if old_owner and new_owner and not old.shape and not new.shape:
         if old_layout and new_layout:
-            yield from _struct(name, old_layout, new_layout, measured=before.measured)
+            yield from _struct(name, _respelled(old_layout, new_layout, after), new_layout, measured=before.measured)
             if _anonymous_names(old_owner.structs[old.base]) - _anonymous_names(new_owner.structs[new.base]):
                 yield Rule.ANONYMOUS_RENUMBERED, name, "a member's nameless type"
             return
@@ -72,6 +73,16 @@ def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]
     else:
         now = new_owner.c_types()[name] if new_owner and new.type == name else new.type
         yield Rule.KIND_CHANGED, name, f"{kind} -> {now}"
+
+
+def _respelled(old: Layout, new: Layout, after: Types) -> Layout:
+    """A member keeps its type when that type's name becomes a typedef, as it does when a struct gains a tag."""
+    members = dict(old.members)
+    for path, member in old.members.items():
+        now = new.members.get(path, member).type
+        if now != member.type and after.resolve(declarations.parse(member.type)).type == now:
+            members[path] = replace(member, type=now)
+    return replace(old, members=members)
 
 
 def _anonymous_names(members: list[str]) -> set[str]:
