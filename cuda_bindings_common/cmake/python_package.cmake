@@ -10,6 +10,8 @@ if(NOT STAGE_DIR)
   set(STAGE_DIR "${CMAKE_BINARY_DIR}/site")
 endif()
 
+# ld does not escape a space in its dependency file, so every build in such a path would link again.
+set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 # Each target chooses its own optimisation, as most of the code gains nothing from it.
 set(CMAKE_C_FLAGS_RELEASE "-DNDEBUG")
