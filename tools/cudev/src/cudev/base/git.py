@@ -17,6 +17,16 @@ def is_tracked(root: Path, path: str) -> bool:
     return shutil.which("git") is not None and run(root, "ls-files", "--error-unmatch", "--", path).status == 0
 
 
+def is_shallow(root: Path) -> bool:
+    return run(root, "rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+
+
+def read_file(root: Path, commit: str, path: str) -> str | None:
+    """The text at that commit, without a BOM. None if the commit lacks the file."""
+    result = run(root, "cat-file", "blob", f"{commit}:./{path}")
+    return result.stdout.removeprefix("\ufeff") if result.status == 0 else None
+
+
 def commit_of(root: Path, ref: str) -> str | None:
     found = run(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
     return found.stdout.strip() if found.status == 0 else None

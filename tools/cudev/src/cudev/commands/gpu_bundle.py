@@ -6,7 +6,7 @@ import typer
 from cudev.base import console
 from cudev.base.errors import UsageError
 from cudev.bundle import writer
-from cudev.commands.common import Json, open_workspace, repository
+from cudev.commands.common import Json, OneCuda, open_workspace, repository
 from cudev.distribution.selection import select_pythons
 
 app = typer.Typer()
@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command("gpu-bundle", epilog="Example: pixi run cudev gpu-bundle --cuda 13 --out bundle")
 def gpu_bundle(
     context: typer.Context,
-    cuda: Annotated[str, typer.Option("--cuda", metavar="N", help="A CUDA major from the registry.")],
+    cuda: OneCuda,
     python: Annotated[str, typer.Option(metavar="VERSION", help="The GPU machine's Python.")] = "3.12",
     with_toolkit: Annotated[
         bool, typer.Option("--with-toolkit", help="Bring the pinned toolkit libraries, at a larger size.")

@@ -54,7 +54,7 @@ def clone(repository: Repository) -> Iterator[Finding]:
     changed = len(ask("--no-optional-locks", "status", "--porcelain").splitlines())
     state = f"{ask('--version')}, at {head.stdout.strip()} with {changed} changed files"
     depth = ask("rev-list", "--count", "HEAD")
-    if ask("rev-parse", "--is-shallow-repository") == "true":
+    if git.is_shallow(repository.root):
         yield Finding("git", Level.WARNING, f"{state}; shallow, depth {depth}", "Run `git fetch --unshallow --tags`.")
     else:
         yield Finding("git", Level.OK, f"{state}; full history, depth {depth}")

@@ -73,7 +73,7 @@ def prune(path: Path, patterns: Collection[str]) -> None:
 
 def _lines_at(repository: Repository, commit: str) -> list[Line]:
     """Read loosely, because an old registry may have keys that today's lacks."""
-    text = git.run(repository.root, "show", f"{commit}:./{REGISTRY_PATH}").stdout.removeprefix("\ufeff")
+    text = git.read_file(repository.root, commit, REGISTRY_PATH) or ""
     try:
         return [
             Line(line["major"], line["root"], line["toolkit"], line["status"], line.get("dev-version", ""))

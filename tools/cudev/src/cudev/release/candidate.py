@@ -1,7 +1,6 @@
 """A tag and the source that it names, or will name. Everything is read from git, and nothing from the working tree."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from cudev.base import git, tags
 from cudev.base.errors import UnavailableError, UsageError
@@ -22,16 +21,16 @@ class Candidate:
     @classmethod
     def find(cls, repository: Repository, name: str) -> "Candidate":
         root = repository.root
-        head = git.run(root, "rev-parse", "--verify", "--quiet", "HEAD").stdout.strip()
+        head = git.commit_of(root, "HEAD")
         if not head or not (root / ".git").exists():
             raise UsageError(f"{root} is not a git clone with a commit.", "A release is made from a `git clone`.")
-        if git.run(root, "rev-parse", "--is-shallow-repository").stdout.strip() == "true":
+        if git.is_shallow(root):
             raise UnavailableError(
                 "this clone is shallow, so it lacks the earlier releases.", "Run `git fetch --unshallow --tags`."
             )
         tagged = name in git.run(root, "tag", "--list").stdout.split()
         commit = git.run(root, "rev-parse", f"refs/tags/{name}^{{commit}}").stdout.strip() if tagged else head
-        text = _read(root, commit, REGISTRY_PATH)
+        text = git.read_file(root, commit, REGISTRY_PATH)
         if text is None:
             raise UsageError(f"{name if tagged else 'HEAD'} has no {REGISTRY_PATH}.", "Release a commit that has one.")
         return cls(repository, name, commit, tagged, parse_registry(text))
@@ -50,9 +49,4 @@ class Candidate:
         return f"{home_of(owner)}/{NOTES}/{self.tag.version}.md"
 
     def read(self, path: str) -> str | None:
-        return _read(self.repository.root, self.commit, path)
-
-
-def _read(root: Path, commit: str, path: str) -> str | None:
-    result = git.run(root, "cat-file", "blob", f"{commit}:{path}")
-    return result.stdout.removeprefix("\ufeff") if result.status == 0 else None
+        return git.read_file(self.repository.root, self.commit, path)
