@@ -3,8 +3,9 @@
 from pathlib import Path
 
 import pytest
-from releasable import Checkout
+from checkouts import Checkout
 
+from cudev.base import git
 from cudev.base.repository import Repository
 from cudev.release.candidate import Candidate
 
@@ -12,7 +13,7 @@ from cudev.release.candidate import Candidate
 @pytest.fixture(scope="module")
 def clone(tmp_path_factory):
     real = Checkout(Repository.find(Path(__file__).parent).root)
-    if not (real.root / ".git").exists() or real.git("rev-parse", "--is-shallow-repository").strip() == "true":
+    if not (real.root / ".git").exists() or git.is_shallow(real.root):
         pytest.skip("a release needs a clone with its history")
     clone = Checkout(tmp_path_factory.mktemp("release") / "clone")
     real.git("clone", "--quiet", "--no-tags", ".", clone.root)

@@ -1,6 +1,6 @@
 import subprocess
 
-from releasable import Checkout
+from checkouts import Checkout
 
 from cudev.base import tags
 from cudev.distribution.backend import Backend

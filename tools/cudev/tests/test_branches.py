@@ -4,11 +4,9 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
-
-import cudev
+from checkouts import run_cudev, write_files
 
 REGISTRY = "version = 1\n" + "".join(
     f'[[lines]]\nmajor = {major}\nroot = "lines/v{major}"\ntoolkit = "{major}.0.0"\nstatus = "current"\n'
@@ -34,7 +32,7 @@ class Project:
         (self.bin / "gh").write_text(GH)
         (self.bin / "gh").chmod(0o755)
         self.env = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        self.env |= {"PYTHONPATH": str(Path(cudev.__file__).parents[1]), "PATH": f"{self.bin}:{os.environ['PATH']}"}
+        self.env |= {"PATH": f"{self.bin}:{os.environ['PATH']}"}
         self.env |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_EDITOR": "true"}
         self.git("init", "-q", "-b", "main")
         self.git("config", "user.name", "Maintainer")
@@ -45,9 +43,7 @@ class Project:
         return done.stdout.decode().strip()
 
     def commit(self, message, files):
-        for name, text in files.items():
-            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.root / name).write_text(text)
+        write_files(self.root, files)
         self.git("add", "-A")
         self.git("commit", "-q", "--author=Author <author@example.invalid>", "-m", message)
         return self.git("rev-parse", "HEAD")
@@ -60,10 +56,7 @@ class Project:
         self.commit("Register", {"ci/registry.toml": REGISTRY + text})
 
     def cudev(self, *arguments, status=0):
-        command = [sys.executable, "-m", "cudev", "-C", str(self.root), *arguments, "--json"]
-        done = subprocess.run(command, env=self.env, capture_output=True, text=True)
-        assert done.returncode == status, done.stdout + done.stderr
-        return json.loads(done.stdout)
+        return json.loads(run_cudev("-C", self.root, *arguments, "--json", env=self.env, status=status).stdout)
 
     def state(self):
         commands = (("status", "--porcelain"), ("worktree", "list"), ("diff", "HEAD"), ("rev-parse", "8.x", "old-7"))

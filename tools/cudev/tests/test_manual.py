@@ -1,3 +1,5 @@
+from checkouts import write_files
+
 from cudev.base.registry import Package
 from cudev.manual import site
 from cudev.manual.api_pages import Stubs, module_page
@@ -20,15 +22,9 @@ def open_box(name: str, *, force: bool = False) -> Box: ...
 '''
 
 
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text)
-
-
 def test_the_api_reference_follows_exports_into_private_stubs(tmp_path):
-    write(tmp_path, {"n/p/__init__.py": "from ._impl import Box as Box, open_box\nfrom os import path\n"})
-    write(tmp_path, {"n/p/_impl.pyi": STUB, "n/p/more.pyi": STUB, "n/other/__init__.py": STUB})
+    write_files(tmp_path, {"n/p/__init__.py": "from ._impl import Box as Box, open_box\nfrom os import path\n"})
+    write_files(tmp_path, {"n/p/_impl.pyi": STUB, "n/p/more.pyi": STUB, "n/other/__init__.py": STUB})
     stubs = Stubs(tmp_path)
     assert stubs.modules(Package("p", "p", "p", (), (), "", ("n.p",))) == ["n.p", "n.p.more"]
     assert list(stubs.definitions("n.p")) == ["Box", "open_box"]
@@ -40,7 +36,7 @@ def test_the_api_reference_follows_exports_into_private_stubs(tmp_path):
 
 def test_pages_follow_the_readmes_table_and_bring_what_they_link_to(tmp_path):
     root = tmp_path / "root"
-    write(root, {"README.md": "| [Z](docs/z.md) |\n", "docs/a.md": "[x](../src/a%20b.py) [y](../../outside.md)"})
-    write(root, {"docs/z.md": "", "src/a b.py": "", "src/unlinked.py": "", "../outside.md": ""})
+    write_files(root, {"README.md": "| [Z](docs/z.md) |\n", "docs/a.md": "[x](../src/a%20b.py) [y](../../outside.md)"})
+    write_files(root, {"docs/z.md": "", "src/a b.py": "", "src/unlinked.py": "", "../outside.md": ""})
     assert site.copy_pages(root, tmp_path / "site") == ["README.md", "docs/z.md", "docs/a.md"]
     assert [path.name for path in (tmp_path / "site/src").iterdir()] == ["a b.py"]

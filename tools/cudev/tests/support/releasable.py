@@ -1,15 +1,12 @@
 """A small git repository with two lines, a metapackage and a package of two halves, and files for its releases."""
 
 import io
-import os
-import subprocess
-import sys
 import tarfile
 from pathlib import Path
 
-import cudev
+from checkouts import Checkout
+
 from cudev.base import tags
-from cudev.base.repository import Repository
 from cudev.base.wheels import Wheel
 from cudev.distribution import delivery
 from cudev.distribution.sources import Sources
@@ -86,37 +83,6 @@ def sdist(directory, name, version, info, *paths):
             member = tarfile.TarInfo(f"{name}-{version}/{path}")
             member.size = len(info)
             archive.addfile(member, io.BytesIO(info))
-
-
-class Checkout:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-
-    @property
-    def repository(self):
-        return Repository(self.root)
-
-    def write(self, name, text):
-        (self.root / name).parent.mkdir(parents=True, exist_ok=True)
-        (self.root / name).write_text(text)
-
-    def git(self, *arguments):
-        settings = ["-c", "user.name=Toy", "-c", "user.email=toy@example.org", "-c", "commit.gpgsign=false"]
-        return subprocess.check_output(["git", *settings, *map(str, arguments)], cwd=self.root, text=True)
-
-    def commit(self, *tags):
-        self.git("add", "--all")
-        self.git("commit", "--quiet", "--allow-empty", "--message=Change")
-        for tag in tags:
-            self.git("tag", "--annotate", "--message=Release", tag)
-
-    def cudev(self, *arguments, status=0, **variables):
-        env = {**os.environ, "PYTHONPATH": str(Path(cudev.__file__).parents[1]), **variables}
-        command = [sys.executable, "-m", "cudev", *map(str, arguments)]
-        result = subprocess.run(command, cwd=self.root, env=env, capture_output=True, text=True)
-        assert result.returncode == status, result.stdout + result.stderr
-        assert "Traceback" not in result.stderr
-        return result
 
 
 class Project(Checkout):
