@@ -181,7 +181,7 @@ def test_nvvm_ir_compiles_with_extra_sources(convert):
 
 
 def test_libdevice_defines_the_math_functions_or_is_named_as_missing():
-    """The small build environments have libNVVM without libdevice; whole toolkits and NVIDIA's wheels have both."""
+    """conda packages libdevice apart from libNVVM, so a toolkit may have one without the other."""
     code = IR_HEAD + IR_KERNEL.replace("CALLEE", "__nv_sqrtf")
     assert ".extern" in ptx(code, "nvvm")
     try:
