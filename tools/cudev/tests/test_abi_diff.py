@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import textwrap
 import tomllib
 import zipfile
 from pathlib import Path
@@ -205,3 +206,36 @@ def test_a_type_that_gains_a_tag_does_not_change_the_structs_that_hold_it(member
     sides = [tree(name, {"kit/__init__.py": "", "kit/lib.pxd": text}) for name, text in (("old", old), ("new", new))]
     report = json.loads(abi("diff", *sides, "--json", status=len(broken)))
     assert [each["symbol"] for each in report["breaking"]] == broken
+
+
+def broken_between(old, new):
+    sides = {"old": old, "new": new}
+    for name, text in sides.items():
+        tree(name, {"kit/__init__.py": "", "kit/lib.pxd": 'cdef extern from "x.h":\n' + textwrap.indent(text, "  ")})
+    return {each["symbol"].removeprefix("kit.lib."): each["detail"] for each in diff(*sides, status=1)["breaking"]}
+
+
+def test_a_struct_that_grows_is_not_blamed_on_those_that_hold_it():
+    def version(more, carved, swapped):
+        return (
+            f"struct place:\n  int id\n  {more}\n"
+            f"struct carved:\n  place at\n  int after\n  {carved}\n"
+            f"struct swapped:\n  place at\n  int {swapped}\n"
+        )
+
+    found = broken_between(version("", "int reserved[2]", "a, b"), version("int arm", "int c, reserved[1]", "b, a"))
+    assert found.keys() == {"place", "swapped"}
+    assert "unless arm is in a nameless union" in found["place"]
+
+
+def test_another_spelling_of_a_member_is_not_a_changed_layout():
+    pairs = {
+        "timed": ("time_t a", "long a"),
+        "handled": ("void *a", "opaque *a"),
+        "narrowed": ("time_t a", "int a"),
+        "retyped": ("void *a", "known *a"),
+        "deepened": ("void *a", "opaque **a"),
+    }
+    types = "struct opaque\nstruct known:\n  int a\n"
+    old, new = (types + "".join(f"struct {name}:\n  {pair[side]}\n" for name, pair in pairs.items()) for side in (0, 1))
+    assert broken_between(old, new).keys() == {"narrowed", "retyped", "deepened"}

@@ -23,12 +23,13 @@ def compare(old_surface: Surface, new_surface: Surface, name: str) -> Iterator[C
     # Offsets from the headers and offsets worked out from a .pxd differ wherever the .pxd omits a bit field's width.
     measured = bool(old.offsets and new.offsets)
     before, after = Types(old_surface, name, measured=measured), Types(new_surface, name, measured=measured)
+    resized = Types(old_surface, name, measured=measured, sizes=after)
     known, now = old.c_types(), new.c_types()
     for type_name, kind in known.items():
         if is_anonymous(type_name):
             continue
         if type_name in now or _has_moved(type_name, old_surface, new_surface):
-            yield from _type(type_name, kind, before, after)
+            yield from _type(type_name, kind, before, after, resized)
         elif kind == "typedef" and after.owner(target := before.resolve(Declaration(type_name, "", "")).type):
             yield Rule.ALIAS_REMOVED, type_name, f"stood for {target}"
         else:
@@ -53,7 +54,7 @@ def _capsules(old: Module, new: Module) -> Iterator[Change]:
     yield from values.additions("capsule", old.capsules, new.capsules)
 
 
-def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]:
+def _type(name: str, kind: str, before: Types, after: Types, resized: Types) -> Iterator[Change]:
     old, new = (types.resolve(Declaration(name, "", "")) for types in (before, after))
     if kind == "typedef" and old == new:
         return  # What it stands for is compared under its own name.
@@ -61,7 +62,9 @@ def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]
     old_layout, new_layout = before.layout(old.base), after.layout(new.base)
     if old_owner and new_owner and not old.shape and not new.shape:
         if old_layout and new_layout:
-            yield from _struct(name, _respelled(old_layout, new_layout, after), new_layout, measured=before.measured)
+            layouts = (old_layout, resized.layout(old.base) or old_layout)
+            actual, expected = (_respelled(layout, new_layout, before, after) for layout in layouts)
+            yield from _struct(name, actual, expected, new_layout, measured=before.measured)
             if _anonymous_names(old_owner.structs[old.base]) - _anonymous_names(new_owner.structs[new.base]):
                 yield Rule.ANONYMOUS_RENUMBERED, name, "a member's nameless type"
             return
@@ -75,14 +78,25 @@ def _type(name: str, kind: str, before: Types, after: Types) -> Iterator[Change]
         yield Rule.KIND_CHANGED, name, f"{kind} -> {now}"
 
 
-def _respelled(old: Layout, new: Layout, after: Types) -> Layout:
-    """A member keeps its type when that type's name becomes a typedef, as it does when a struct gains a tag."""
+def _respelled(old: Layout, new: Layout, before: Types, after: Types) -> Layout:
+    """A member keeps its type when its struct gains or loses a tag, or when `void *` becomes an opaque handle."""
     members = dict(old.members)
     for path, member in old.members.items():
         now = new.members.get(path, member).type
-        if now != member.type and after.resolve(declarations.parse(member.type)).type == now:
+        if now == member.type:
+            continue
+        was, becomes = declarations.parse(member.type), declarations.parse(now)
+        retagged = after.resolve(was).type == now or before.resolve(becomes).type == member.type
+        if retagged or _is_handle_for(was, becomes, after) or _is_handle_for(becomes, was, before):
             members[path] = replace(member, type=now)
     return replace(old, members=members)
+
+
+def _is_handle_for(untyped: Declaration, handle: Declaration, types: Types) -> bool:
+    if untyped.base != "void" or untyped.shape != handle.shape or "(" in handle.shape:
+        return False
+    target = types.layout(handle.base)
+    return target is not None and not target.members
 
 
 def _anonymous_names(members: list[str]) -> set[str]:
@@ -93,13 +107,16 @@ def _declared(layout: Layout) -> list[tuple[str, str]]:
     return [(path, member.type) for path, member in layout.members.items()]
 
 
-def _struct(name: str, old: Layout, new: Layout, *, measured: bool) -> Iterator[Change]:
+def _struct(name: str, old: Layout, expected: Layout, new: Layout, *, measured: bool) -> Iterator[Change]:
+    """`expected` is the old struct around its members' new sizes."""
     # If only a member's own struct changed, that struct is reported.
     if old.kind == new.kind and _declared(old) == _declared(new) and (old == new or not measured):
         return
     added = [path for path in new.members if path not in old.members and not is_reserved(path)]
-    if faults := list(_faults(old, new)) if old.members else []:
+    if faults := list(_faults(old, new)) and list(_faults(expected, new)) if old.members else []:
         more = f"; and {len(faults) - 3} more" if len(faults) > 3 else ""
+        if added and not measured and new.kind == "extern struct" and set(_declared(old)) <= set(_declared(new)):
+            more += f", unless {added[0]} is in a nameless union, which a .pxd cannot show"
         yield Rule.STRUCT_LAYOUT_CHANGED, name, "; ".join(faults[:3]) + more
     elif added:
         yield from ((Rule.ADDED, f"{name}.{path}", "member") for path in added)

@@ -14,15 +14,15 @@ _BITS = {
     "char": 8,
     "short": 16,
     **dict.fromkeys(("int", "bint", "float"), 32),
-    **dict.fromkeys(("long", "long long", "double", "size_t", "ssize_t", "Py_ssize_t", "ptrdiff_t", "off_t"), 64),
-    **dict.fromkeys(("intptr_t", "uintptr_t", "time_t", "object"), 64),
+    **dict.fromkeys(("long", "long long", "double", "size_t", "ssize_t", "Py_ssize_t", "ptrdiff_t"), 64),
+    **dict.fromkeys(("intptr_t", "uintptr_t", "object"), 64),
     "long double": 128,
 }
 _STANDARD = {
     f"{prefix}int{bits}_t": f"{sign}{name}"
     for bits, name in ((8, "char"), (16, "short"), (32, "int"), (64, "long"))
     for prefix, sign in (("", ""), ("u", "unsigned "))
-}
+} | dict.fromkeys(("time_t", "off_t"), "long")
 
 
 @dataclass(frozen=True)
@@ -44,9 +44,11 @@ class Layout:
 class Types:
     """The C types that one module's .pxd can name: its own, and then those of the package's other modules."""
 
-    def __init__(self, surface: Surface, name: str, *, measured: bool) -> None:
+    def __init__(self, surface: Surface, name: str, *, measured: bool, sizes: "Types | None" = None) -> None:
+        """With `sizes`, a member that is itself a named struct takes the room that it has there."""
         self._modules = [surface.get(name, Module()), *surface.values()]
         self.measured = measured
+        self._sizes = sizes
         self._layouts: dict[str, Layout] = {}
 
     def owner(self, name: str) -> Module | None:
@@ -115,6 +117,8 @@ class Types:
         if "*" in shape:
             bits = alignment = _POINTER_BITS
         elif (inner := self.layout(base)) and not inner.kind.endswith("class"):
+            if self._sizes and not is_anonymous(base):
+                inner = self._sizes.layout(self._sizes.resolve(Declaration(base, "", "")).type) or inner
             bits, alignment = inner.size, inner.alignment
         else:
             bits = 32 if owner and base in owner.c_enums else _POINTER_BITS if in_class and inner else _BITS.get(base)
