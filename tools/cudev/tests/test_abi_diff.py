@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -15,6 +16,8 @@ import cudev
 from cudev.abi import snapshot_file
 from cudev.abi.described import implied_module
 from cudev.abi.surface import Module
+from cudev.base.errors import UsageError
+from cudev.base.repository import Repository
 
 OLD = {"kit/__init__.py": "def kept(): pass\ndef dropped(): pass\n"}
 NEW = {"kit/__init__.py": "print('noise')\ndef kept(): pass\ndef fresh(): pass\n"}
@@ -167,6 +170,28 @@ def test_damaged_arguments_are_usage_errors():
     }
     for argument, words in expected.items():
         assert words in diff("good.whl", argument, status=2)["error"]["cause"]
+
+
+def test_a_snapshot_that_is_cut_at_any_line_is_refused():
+    lines = snapshot_file.dump({name: Module(functions={"f": "()", "g": "()"}) for name in "ab"}).splitlines(True)
+    for count in range(len(lines)):
+        Path("cut.toml").write_text("".join(lines[:count]))
+        with pytest.raises(UsageError):
+            snapshot_file.load(Path("cut.toml"), "cut")
+    Path("whole.toml").write_text("".join(lines), encoding="utf-8-sig", newline="\r\n")
+    assert "cut short" in diff("cut.toml", "whole.toml", status=2)["error"]["cause"]
+    assert diff("whole.toml", "whole.toml", status=0)["bump"] == "patch"
+
+
+@pytest.mark.parametrize("name", ["nvrtc.toml", "surface.toml"])
+def test_a_committed_snapshot_with_a_file_cut_or_lost_is_refused(name):
+    root = Path(__file__).resolve().parents[3]
+    whole = root / Repository(root).registry.lines[-1].root / "api"
+    damaged = shutil.copytree(whole, Path("api")) / name
+    damaged.write_text("".join(damaged.read_text().splitlines(True)[:-3]))
+    assert f"{name} is cut short" in diff("api", str(whole), status=2)["error"]["cause"]
+    damaged.unlink()
+    assert name in diff("api", str(whole), status=2)["error"]["cause"]
 
 
 def test_explain():

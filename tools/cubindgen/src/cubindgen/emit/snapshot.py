@@ -20,6 +20,7 @@ def emit(module: Module, toolkit_version: str, signatures: Mapping[str, str] | N
     typedefs = {name: describe(ctype) for name, ctype in api.typedefs.items() if not is_standard(name)}
     lines = [
         f"# The API of cuda.bindings.{module.library.name}. Generated: docs/generator.md says how to refresh it.",
+        '# It is whole only with its last line, "# End."',
         f"version = {FORMAT_VERSION}",
         *_table("provenance", {"toolkit": toolkit_version}),
         *_table("provenance.headers", api.header_hashes),
@@ -36,7 +37,7 @@ def emit(module: Module, toolkit_version: str, signatures: Mapping[str, str] | N
         if record.members is not None:
             lines += ["", f"[{'unions' if record.is_union else 'structs'}.{name}]", f"size = {record.size}"]
             lines += ["members = [", *(f"    {json.dumps(_member(member))}," for member in record.members), "]"]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, "", "# End.", ""])
 
 
 def _table(name: str, entries: Mapping[str, object]) -> list[str]:

@@ -17,6 +17,9 @@ NAME = "surface.toml"
 FORMAT_VERSION = 1
 
 _REMEDY = "Write it again with `cudev abi snapshot`."
+# TOML that is cut at a line is still TOML. So a file announces its last line, as the generator's files do.
+_PROMISE = '# It is whole only with its last line, "# End."'
+_END = "# End."
 _LINE_LENGTH = 120
 # Stands for a module's `usual-members` in a class's list.
 _USUAL = "*"
@@ -46,10 +49,11 @@ _VALID: Mapping[str, Callable[[Any], bool]] = {
 
 def dump(surface: Surface, descriptions: Mapping[str, Description] | None = None) -> str:
     """`descriptions` are the generator's files that will lie beside it, by library."""
-    lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", f"version = {FORMAT_VERSION}"]
+    lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", _PROMISE]
+    lines.append(f"version = {FORMAT_VERSION}")
     for name, module in sorted(surface.items()):
         lines += _dump_module(name, module, descriptions or {})
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, "", _END, ""])
 
 
 def _dump_module(name: str, module: Module, descriptions: Mapping[str, Description]) -> Iterator[str]:
@@ -90,6 +94,8 @@ def load(path: Path, label: str) -> Surface:
     if path.is_dir():
         if (path / NAME).is_file():
             return load(path / NAME, f"{label}/{NAME}")
+        if any(_PROMISE in files.read_text(each) for each in path.glob("*.toml")):
+            raise UsageError(f"{label} lacks {NAME}, which lists its modules.", _REMEDY)
         parts = (load(each, f"{label}/{each.name}") for each in sorted(path.glob("*.toml")))
         return {name: module for part in parts for name, module in part.items()}
     top = _load_table(path, label)
@@ -103,6 +109,9 @@ def load(path: Path, label: str) -> Surface:
 
 
 def _load_table(path: Path, label: str) -> Table:
+    text = files.read_text(path)
+    if _PROMISE in text and _END not in map(str.strip, text.splitlines()):
+        raise UsageError(f"{label} is cut short: its last line, '{_END}', is missing.", _REMEDY)
     top = Table.load(path, label)
     if "version" not in top.values:
         raise UsageError(f"{label} is not a snapshot.", "Give a wheel, an installed tree, a snapshot or a git ref.")
