@@ -74,6 +74,12 @@ def test_drift_names_the_file_and_both_values(copy, comparison, file, old, new, 
     assert any(file in text and "77" in text and other_value in text for text in found), found
 
 
+@pytest.mark.parametrize("name", ["nvml.toml", "surface.toml"])
+def test_a_deleted_snapshot_file_is_named(copy, name):
+    (copy / LINE.root / "api" / name).unlink()
+    assert [drift.file for drift in packages.provenance(Repository(copy))] == [f"{LINE.root}/api/{name}"]
+
+
 def test_domain_packages_may_not_import_each_other(copy):
     edit(copy, f"{CUDEV}/workspace/pins.py", "", "from .. import build\n")
     (drift,) = imports.directions(Repository(copy))

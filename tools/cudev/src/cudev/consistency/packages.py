@@ -11,7 +11,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from cudev.abi import snapshots
+from cudev.abi import snapshot_file, snapshots
 from cudev.base import files
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Line, Package
@@ -119,6 +119,12 @@ def provenance(repository: Repository) -> Iterator[Drift]:
             directory = snapshots.directory(package, line)
             if not any((repository.root / directory).glob("*.toml")):
                 yield differs(directory, "the snapshot", MISSING, f"{package.name} on CUDA {line.major}", remedy=remedy)
+                continue
+            index = f"{directory}/{snapshot_file.NAME}"
+            named = re.findall(r'(?m)^described-by = "(.+)"', files.read_text(repository.root / index))
+            for name in sorted({snapshot_file.NAME, *named}):
+                if not (repository.root / directory / name).is_file():
+                    yield Drift(f"{directory}/{name}", f"this part of the snapshot is {MISSING}.", remedy)
         for file, recorded in _provenances(repository, line):
             yield from compare(file, "provenance.toolkit", recorded.get("toolkit"), line.toolkit, remedy=remedy)
 
