@@ -163,3 +163,8 @@ def test_plan_matrix_and_gate_need_only_a_registry(project):
     )
     assert "is not a plan" in project.cudev("matrix", "--plan", "ci/registry.toml", status=2).stderr
     assert not (project.root / ".pixi").exists()
+
+
+@pytest.mark.parametrize(("option", "value"), [("--platform", "win64"), ("--python", "3.9")])
+def test_a_filter_with_an_unknown_value_is_a_usage_error(project, option, value):
+    assert f"'{value}'" in project.cudev("matrix", option, value, status=2).stderr

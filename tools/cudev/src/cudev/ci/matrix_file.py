@@ -86,10 +86,14 @@ def load_matrix(repository: Repository) -> Matrix:
     )
 
 
+def known_pythons(registry: Registry) -> tuple[str, ...]:
+    return registry.pythons or (_DEFAULT_PYTHON,)
+
+
 def _rows(table: Table, registry: Registry, runners: dict[str, Table]) -> tuple[Row, ...]:
     table.allow("platform", "python", "toolkit", "source", "gpu", "gpu-count", "driver", "ptds")
     platform = table.choice("platform", PLATFORMS, HOST)
-    pythons = registry.pythons or (_DEFAULT_PYTHON,)
+    pythons = known_pythons(registry)
     python = table.choice("python", pythons, _DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0])
     gpu = table.get("gpu", str, "")
     count = table.get("gpu-count", int, 1 if gpu else 0)

@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from cudev.base import actions, console, files
-from cudev.base.errors import UsageError
+from cudev.base.errors import UsageError, suggest
 from cudev.ci import jobs, planning
-from cudev.ci.matrix_file import load_matrix
+from cudev.ci.matrix_file import PLATFORMS, known_pythons, load_matrix
 from cudev.ci.plan import for_everything
 from cudev.commands.common import Cuda, Json, repository
 
@@ -30,6 +30,9 @@ def matrix(
     """Turn ci/matrix.toml and a plan into jobs. Exits 1 if a planned wheel is left without a row."""
     repo = repository(context)
     registry = repo.registry
+    for kind, values, known in (("platform", platform, tuple(PLATFORMS)), ("Python", python, known_pythons(registry))):
+        if unknown := [value for value in values or () if value not in known]:
+            raise UsageError(f"unknown {kind} '{unknown[0]}'.", suggest(unknown[0], known))
     if plan not in ("", "-") and not Path(plan).exists():
         raise UsageError(f"there is no file {plan}.", "Write it with `cudev plan --json`.")
     if plan:
