@@ -18,7 +18,11 @@ runs:
       uses: actions/cache@0057852bfaa89a56745cba8c7296529d2fc39830 # v4.3.0
       with:
         path: |
-          build/cu*/py*
+          build/ccache
           build/cu*/wheel-*
         key: build-${{ inputs.cache }}-${{ hashFiles('ci/pins.lock') }}-${{ github.sha }}
         restore-keys: build-${{ inputs.cache }}-${{ hashFiles('ci/pins.lock') }}-
+    # A checkout's files are newer than any restored build, so ninja would compile them all. ccache goes by content.
+    - if: inputs.cache
+      run: pixi run cudev compiler-cache
+      shell: bash

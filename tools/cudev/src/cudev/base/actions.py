@@ -14,6 +14,7 @@ _JOB_VARIABLES = (
     "GITHUB_ACTIONS",
     "GITHUB_STEP_SUMMARY",
     "GITHUB_OUTPUT",
+    "GITHUB_ENV",
     "GITHUB_RUN_ID",
     "GH_TOKEN",
     "CUDEV_STORE",
@@ -30,6 +31,11 @@ def outside_job(env: Mapping[str, str]) -> dict[str, str]:
 
 def set_output(name: str, value: object) -> None:
     _append("GITHUB_OUTPUT", f"{name}={json.dumps(value)}\n")
+
+
+def set_variables(variables: Mapping[str, str]) -> None:
+    """For the job's later steps."""
+    _append("GITHUB_ENV", "".join(f"{name}={value}\n" for name, value in variables.items()))
 
 
 def summarize(title: str, headings: Sequence[str], rows: Sequence[Sequence[object]], footer: str = "") -> None:

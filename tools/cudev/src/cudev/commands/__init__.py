@@ -20,6 +20,7 @@ COMMANDS = (
     "artifacts",
     "row",
     "gate",
+    "compiler-cache",
     "dist",
     "gpu-bundle",
     "abi",

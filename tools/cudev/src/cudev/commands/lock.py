@@ -12,7 +12,7 @@ app = typer.Typer()
 _PACKAGES_SHOWN = 20
 
 
-@app.command(epilog="Example: pixi add --feature build ccache && pixi run cudev lock")
+@app.command(epilog="Example: pixi add --feature lint codespell && pixi run cudev lock")
 def lock(
     context: typer.Context,
     update: Annotated[bool, typer.Option("--update", help="Solve anew. Also settles a merge conflict.")] = False,
