@@ -8,8 +8,8 @@ import sys
 import pytest
 
 from cudev.base.errors import UsageError
+from cudev.base.files import sha256
 from cudev.bundle import run, writer
-from cudev.distribution.delivery import sha256
 
 ENDINGS = {
     "pass": ("assert True", {"passed": 1, "failed": 0, "skipped": 0}),

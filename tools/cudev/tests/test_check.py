@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 from cudev.base.repository import Repository
 from cudev.cli import make_app
-from cudev.consistency import checking, copies, environments, imports, overrides, packages
+from cudev.consistency import checking, copies, environments, imports, overrides, packages, provenance
 
 ROOT = Path(__file__).resolve().parents[3]
 LINES = Repository(ROOT).registry.lines
@@ -61,7 +61,7 @@ def edit(root, name, old, new):
         (packages.floors, "cuda_core/pyproject.toml", f"cu{M} =", "cu77 =", "no such line"),
         (packages.recipes, "recipes/bindings/recipe.yaml", "pathfinder >=", "pathfinder >=77", "pyproject.toml"),
         (packages.recipes, "recipes/bindings/recipe.yaml", "name: cuda-bindings", "name: x77", "cuda-bindings"),
-        (packages.provenance, f"{LINE.root}/api/nvrtc.toml", f'"{TOOLKIT}"', f'"{M}.77.0"', TOOLKIT),
+        (provenance.toolkits, f"{LINE.root}/api/nvrtc.toml", f'"{TOOLKIT}"', f'"{M}.77.0"', TOOLKIT),
         (imports.directions, f"{CUDEV}/base/files.py", "", "from cudev.build77 import builder\n", "above it"),
         (imports.directions, "tools/cubindgen/src/cubindgen/model.py", "", "import cudev.base77\n", "without cudev"),
         (imports.directions, "cuda_bindings_common/native/_runtime.pyx", "", "import cubindgen.a77\n", "without"),
@@ -77,7 +77,7 @@ def test_drift_names_the_file_and_both_values(copy, comparison, file, old, new, 
 @pytest.mark.parametrize("name", ["nvml.toml", "surface.toml"])
 def test_a_deleted_snapshot_file_is_named(copy, name):
     (copy / LINE.root / "api" / name).unlink()
-    assert [drift.file for drift in packages.provenance(Repository(copy))] == [f"{LINE.root}/api/{name}"]
+    assert [drift.file for drift in provenance.toolkits(Repository(copy))] == [f"{LINE.root}/api/{name}"]
 
 
 def test_domain_packages_may_not_import_each_other(copy):

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 from releasable import Project, wheel
 
+from cudev.base import files
 from cudev.base.errors import FailedError
 from cudev.base.wheels import Wheel
 from cudev.distribution import delivery, merging
@@ -120,7 +121,7 @@ def test_the_manifest_adds_up_runs_of_one_commit(project, tmp_path):
     assert manifest["toolkits"] == {"20": "20.1.0", "21": "21.0.0"}
     assert manifest["commit"] == project.git("rev-parse", "HEAD").strip()
     hashes = {name: entry["sha256"] for name, entry in manifest["files"].items()}
-    assert hashes == {path.name: delivery.sha256(path) for path in project.dist.glob("*.whl")}
+    assert hashes == {path.name: files.sha256(path) for path in project.dist.glob("*.whl")}
     project.commit()
     assert len(deliver("cp314", "low-21")["files"]) == 1
 

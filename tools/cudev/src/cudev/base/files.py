@@ -19,6 +19,10 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
+def sha256(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
 def read_text(path: Path) -> str:
     """The text without a BOM or carriage returns. Empty when the file is missing."""
     try:

@@ -93,7 +93,7 @@ def _stage(
         "imports": [module for package in packages for module in package.imports],
         "sanitizer": [sanitizer.PROGRAM, *sanitizer.OPTIONS],
         "suites": described,
-        "files": {name: delivery.sha256(path) for name, path in _files(staged).items()},
+        "files": {name: files.sha256(path) for name, path in _files(staged).items()},
     }
     files.write_stamp(staged / run.MANIFEST, manifest)
     return [wheel.name for wheel in wheels]

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from cudev.base import actions, console, files, git
 from cudev.base.errors import CudevError, FailedError
+from cudev.base.files import sha256
 from cudev.base.registry import Target
 from cudev.base.repository import Repository
 from cudev.base.wheels import Wheel, stem
@@ -16,7 +17,7 @@ from cudev.ci.jobs import artifact_name
 from cudev.ci.matrix_file import PLATFORMS, load_matrix
 from cudev.ci.plan import built_together
 from cudev.ci.stores import Store
-from cudev.distribution.delivery import MANIFEST, MANIFEST_VERSION, sha256
+from cudev.distribution.delivery import MANIFEST, MANIFEST_VERSION
 
 ANY_PYTHON = "none"
 

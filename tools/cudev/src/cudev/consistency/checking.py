@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from cudev.base.errors import UsageError
 from cudev.base.repository import Repository
 from cudev.ci.matrix_file import MATRIX_PATH, load_matrix
-from cudev.consistency import copies, environments, imports, overrides, packages
+from cudev.consistency import copies, environments, imports, overrides, packages, provenance
 from cudev.consistency.drift import Drift, differs
 
 type Comparison = Callable[[Repository], Iterable[Drift]]
@@ -28,12 +28,12 @@ _OF_FILES: tuple[Comparison, ...] = (
     packages.pyprojects,
     packages.floors,
     packages.recipes,
-    packages.provenance,
+    provenance.toolkits,
     _matrix,
     copies.marked_blocks,
     imports.directions,
 )
-_OF_HEADERS: tuple[Comparison, ...] = (packages.header_hashes, overrides.unused)
+_OF_HEADERS: tuple[Comparison, ...] = (provenance.header_hashes, overrides.unused)
 
 
 def find_drift(repository: Repository, *, headers: bool = True) -> list[Drift]:

@@ -1,8 +1,6 @@
-"""The registry against each package's pyproject.toml, recipe, floors and snapshots."""
+"""The registry against each package's pyproject.toml, recipe and floors."""
 
-import hashlib
 import re
-import tomllib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -11,7 +9,6 @@ from packaging.requirements import InvalidRequirement, Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from cudev.abi import snapshot_file, snapshots
 from cudev.base import files
 from cudev.base.errors import UsageError
 from cudev.base.registry import REGISTRY_PATH, Line, Package
@@ -19,7 +16,6 @@ from cudev.base.repository import Repository
 from cudev.base.tables import Table
 from cudev.consistency import environments
 from cudev.consistency.drift import MISSING, Drift, compare, differs
-from cudev.workspace.environments import Workspace
 from cudev.workspace.pixi import line_of
 
 _PRIVATE = "Private :: Do Not Upload"
@@ -110,47 +106,6 @@ def _recipe(file: str, run: list[str], source: str, project: Mapping[str, Any]) 
         # cudev fills in a templated one when it builds.
         if "${{" not in spec and set(spec.split(",")) != set(str(specifier).split(",")):
             yield differs(file, f"the run requirement on {name}", spec or "any", specifier or "any", source)
-
-
-def provenance(repository: Repository) -> Iterator[Drift]:
-    remedy = "Run `pixi run cudev abi snapshot`."
-    for line in repository.registry.lines:
-        for package in snapshots.covered(repository.registry):
-            directory = snapshots.directory(package, line)
-            if not any((repository.root / directory).glob("*.toml")):
-                yield differs(directory, "the snapshot", MISSING, f"{package.name} on CUDA {line.major}", remedy=remedy)
-                continue
-            index = f"{directory}/{snapshot_file.NAME}"
-            named = re.findall(r'(?m)^described-by = "(.+)"', files.read_text(repository.root / index))
-            for name in sorted({snapshot_file.NAME, *named}):
-                if not (repository.root / directory / name).is_file():
-                    yield Drift(f"{directory}/{name}", f"this part of the snapshot is {MISSING}.", remedy)
-        for file, recorded in _provenances(repository, line):
-            yield from compare(file, "provenance.toolkit", recorded.get("toolkit"), line.toolkit, remedy=remedy)
-
-
-def header_hashes(repository: Repository) -> Iterator[Drift]:
-    workspace = Workspace(repository)
-    for line in repository.registry.lines:
-        prefix = workspace.environment(line.environment()).prefix
-        places = [*prefix.glob("targets/*/include"), prefix / "nvvm/include", prefix / "include"]
-        for file, recorded in _provenances(repository, line):
-            for name, digest in recorded.get("headers", {}).items():
-                if header := next((place / name for place in places if (place / name).is_file()), None):
-                    actual = hashlib.sha256(header.read_bytes()).hexdigest()
-                    yield from compare(file, f"the hash of {name}", digest, actual, f"toolkit {line.toolkit}")
-
-
-def _provenances(repository: Repository, line: Line) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    for package in snapshots.covered(repository.registry):
-        for path in sorted((repository.root / snapshots.directory(package, line)).glob("*.toml")):
-            file = str(path.relative_to(repository.root))
-            # Parsing thousands of declarations would be most of a check's time.
-            if tables := re.findall(r"(?m)^\[provenance.*\n(?:(?!\[).*\n)*", files.read_text(path)):
-                try:
-                    yield file, tomllib.loads("".join(tables))["provenance"]
-                except tomllib.TOMLDecodeError as error:
-                    raise UsageError(f"{file} is damaged: {error}.", "Run `pixi run cudev abi snapshot`.") from error
 
 
 def _each_pyproject(repository: Repository) -> Iterator[tuple[Package, Line, str, Mapping[str, Any]]]:

@@ -1,7 +1,6 @@
 """Moving finished files into the output directory, and the manifest that describes them."""
 
 import errno
-import hashlib
 import os
 import shutil
 from collections.abc import Sequence
@@ -17,10 +16,6 @@ from cudev.workspace.pixi import LOCK
 
 MANIFEST = "manifest.json"
 MANIFEST_VERSION = 1
-
-
-def sha256(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
 def prepare(out: Path) -> None:
@@ -44,7 +39,10 @@ def deliver(staging: Path, out: Path, sources: Sources, targets: Sequence[Target
     built = sorted(path.relative_to(staging) for path in staging.rglob("*") if path.is_file())
     built = [name for name in built if name != Path(MANIFEST)]
     for name in built:
-        manifest["files"][name.as_posix()] = {"sha256": sha256(staging / name), "size": (staging / name).stat().st_size}
+        manifest["files"][name.as_posix()] = {
+            "sha256": files.sha256(staging / name),
+            "size": (staging / name).stat().st_size,
+        }
     files.write_stamp(staging / MANIFEST, manifest)
     for name in (*built, Path(MANIFEST)):
         _move(staging / name, out / name)

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from cudev.base import files
 from cudev.base.errors import FailedError
+from cudev.base.files import sha256
 from cudev.base.registry import Target
 from cudev.base.wheels import Wheel, headers, stem
 from cudev.distribution import conda, merging
-from cudev.distribution.delivery import MANIFEST, MANIFEST_VERSION, sha256
+from cudev.distribution.delivery import MANIFEST, MANIFEST_VERSION
 from cudev.distribution.packager import by_distribution
 from cudev.distribution.sources import home_of, pin
 from cudev.release.candidate import Candidate
