@@ -9,9 +9,9 @@ from cudev.workspace.environments import Workspace
 app = typer.Typer()
 
 
-@app.command("compiler-cache", epilog='Example: eval "$(pixi run cudev compiler-cache)"')
+@app.command("compiler-cache", epilog="Example: pixi run cudev compiler-cache")
 def compiler_cache(context: typer.Context, as_json: Json = False) -> None:
-    """Install ccache, and print the variables with which new builds use it. A CI job's later steps get them."""
+    """Install ccache, and print the variables that make new builds use it, for `eval`. A CI job gets them set."""
     repo = repository(context)
     launcher = str(Workspace(repo).environment("ccache").prefix / "bin" / "ccache")
     variables = {
