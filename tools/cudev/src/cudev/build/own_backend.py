@@ -11,6 +11,7 @@ from cudev.base.contents import changed_since, signature
 from cudev.base.errors import UsageError
 from cudev.build.job import ALL, Job, Show
 from cudev.build.ledger import Record
+from cudev.build.versions import git_directories
 from cudev.project import backends, patterns
 from cudev.workspace import toolchain
 
@@ -118,7 +119,10 @@ class OwnBackendJob(Job):
 def _entries(directory: str) -> str:
     """A digest of the names in it, and of the rules by which git ignores some."""
     try:
-        rules = [signature(f"{directory}/{name}") for name in (".gitignore", ".git/info/exclude", ".git/index")]
-        return files.digest(repr([sorted(os.listdir(directory)), rules]))[:32]
+        names, rules = sorted(os.listdir(directory)), [signature(f"{directory}/.gitignore")]
+        if ".git" in names:
+            own, common = git_directories(Path(directory))
+            rules += [signature(common / "info/exclude"), signature(own / "index")]
+        return files.digest(repr([names, rules]))[:32]
     except OSError:
         return ""

@@ -25,14 +25,19 @@ def local(repository: Repository, package: Package, line: Line) -> tuple[str, st
     return version, warning
 
 
-def _state_of_refs(root: Path) -> list[str]:
-    """Empty outside a clone. git replaces each of these files to change it."""
+def git_directories(root: Path) -> tuple[Path, Path]:
+    """Where git keeps what is this worktree's own, and what all worktrees share."""
     own = root / ".git"
     if own.is_file():
         own = root / files.read_text(own).removeprefix("gitdir:").strip()
+    return own, own / files.read_text(own / "commondir").strip()
+
+
+def _state_of_refs(root: Path) -> list[str]:
+    """Empty outside a clone. git replaces each of these files to change it."""
+    own, common = git_directories(root)
     if not (head := files.read_text(own / "HEAD").strip()):
         return []
-    common = own / files.read_text(own / "commondir").strip()
     names = (head.removeprefix("ref: "), "packed-refs", "shallow", "reftable/tables.list")
     paths = [own / "reftable/tables.list", *(common / name for name in names)]
     return [head, *(f"{path} {signature(path)}" for path in [*map(str, paths), *files_under(common / "refs/tags")])]

@@ -41,6 +41,11 @@ class History:
         """The selection of a run that failed without naming a test."""
         return str(self._read().get("crashed_on", ""))
 
+    @property
+    def imported(self) -> list[str]:
+        """The packages that the suite was seen to import, although its own does not depend on them."""
+        return list(self._read().get("imported", ()))
+
     def passed(self, key: str) -> Result | None:
         stored = self._read().get("passes", {}).get(key)
         return replace(Result(**stored), seconds=0.0, cached=True) if stored else None

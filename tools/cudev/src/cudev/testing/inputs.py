@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -58,6 +58,10 @@ class Inputs:
         ours, theirs = ({(name, state[1]) for name, state in each.states.items()} for each in (self, other))
         return {name for name, _ in ours ^ theirs}
 
+    def rewritten(self, other: "Inputs") -> set[str]:
+        """The files that hold the same in both, but were written in between."""
+        return {name for name, _ in self.states.items() ^ other.states.items()} - self.differences(other)
+
 
 class Tree:
     """The checkout's files. One is read again only when it has been touched."""
@@ -80,11 +84,11 @@ class Tree:
         """The commit that is checked out. Empty where there is none."""
         return git.run(self._root, "rev-parse", "--verify", "--quiet", "HEAD").stdout if shutil.which("git") else ""
 
-    def of_suite(self, suite: Suite, line: Line, listing: Iterable[str]) -> Inputs:
+    def of_suite(self, suite: Suite, line: Line, listing: Iterable[str], imported: Sequence[str] = ()) -> Inputs:
         """What git ignores counts too where the suite's tests and helpers are. Like suites share one reading."""
         places = (*suite.paths, *suite.python_path)
-        if (key := (suite.package, places, line)) not in self._of_suites:
-            reads = Reads(self._repository.registry, suite, line)
+        if (key := (suite.package, places, line, *imported)) not in self._of_suites:
+            reads = Reads(self._repository.registry, suite, line, imported)
             own = (name for path in places for name in self._walk(line.expand(path)))
             self._of_suites[key] = self.read([*filter(reads, listing), *own])
         return self._of_suites[key]
@@ -119,7 +123,8 @@ class Tree:
 class Reads:
     """Whether a suite may read a file: yes, unless the registry says that it is prose or belongs to something else."""
 
-    def __init__(self, registry: Registry, suite: Suite, line: Line) -> None:
+    def __init__(self, registry: Registry, suite: Suite, line: Line, imported: Sequence[str] = ()) -> None:
+        """`imported` names the packages that the suite imports although its own does not depend on them."""
         self._prose = registry.paths.prose if suite.package else ()
         self._tests = tuple(f"{line.expand(path)}/" for path in (*suite.paths, *suite.python_path))
         self._places: dict[str, bool] = {}
@@ -128,7 +133,8 @@ class Reads:
             return
         theirs = [path for each in registry.packages for path in (each.root, *each.shared, *each.tests)]
         theirs += [path for other in registry.suites if not other.package for path in other.paths]
-        ours = [path for each in registry.with_dependencies([suite.package]) for path in (each.root, *each.shared)]
+        needed = registry.with_dependencies([suite.package, *imported])
+        ours = [path for each in needed for path in (each.root, *each.shared)]
         ours += [*registry.package(suite.package).tests, *suite.paths, *suite.python_path]
         self._places = {other.expand(path): False for path in theirs for other in registry.lines}
         # Whatever else lies at the top may be a setting.

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
+from itertools import chain
 from pathlib import Path
 
 from cudev.base import actions, process
@@ -12,7 +13,7 @@ from cudev.build.configuration import Configuration
 from cudev.project.flavours import USUAL, Flavour
 from cudev.project.registry import REGISTRY_PATH, Check, Line, Suite, When
 from cudev.project.repository import Repository
-from cudev.testing import sanitizer
+from cudev.testing import imports, sanitizer
 from cudev.testing.coverage import Coverage
 from cudev.testing.history import History
 from cudev.testing.inputs import Reads, Tree
@@ -130,18 +131,24 @@ class Runner:
         if asked := [suite for suite in suites if self.selection.within(self._paths(suite, line))]:
             built = Configuration.prepare(self.workspace, line, self.flavour)
             scopes = {suite: scope for suite in asked if (scope := self._scope(suite, line, built.directory)).targets}
-            if packages := self._repository.registry.with_dependencies(suite.package for suite in scopes):
+            needs = {suite: [suite.package, *self._imported(suite, built.directory)] for suite in scopes}
+            if packages := self._repository.registry.with_dependencies(chain(*needs.values())):
                 digests = {each.package: each.digest for each in builder.build_and_import(built, packages)}
                 runs = [
-                    self._on_build(suite, scope, built, suite.peers, self._digest(suite, digests))
+                    self._on_build(suite, scope, built, suite.peers, self._digest(needs[suite], digests))
                     for suite, scope in scopes.items()
                 ]
+                for run in runs:
+                    run.imports = imports.Imports(built, run.suite)
                 self._submit(pool, runs)
                 results |= {run.suite: run.result for run in runs}
         return list(results.values())
 
-    def _digest(self, suite: Suite, digests: Mapping[str, str]) -> str:
-        return repr([digests.get(each.name) for each in self._repository.registry.with_dependencies([suite.package])])
+    def _imported(self, suite: Suite, directory: Path) -> list[str]:
+        return imports.known(self._repository.registry, History(directory / "reports", suite.name))
+
+    def _digest(self, packages: Sequence[str], digests: Mapping[str, str]) -> str:
+        return repr([digests.get(each.name) for each in self._repository.registry.with_dependencies(packages)])
 
     def _paths(self, suite: Suite, line: Line) -> list[Path]:
         names, root = [line.expand(path) for path in suite.paths], self._repository.root
@@ -159,7 +166,8 @@ class Runner:
         if self.selection.last_failed and not history.crashed_on:
             return Scope(only_in(targets, history.failed_paths(root)), whole=False, only_failed=True)
         if self.saved is not None and not history.crashed_on:
-            saved = [root / name for name in filter(Reads(self._repository.registry, suite, line), self.saved)]
+            reads = Reads(self._repository.registry, suite, line, self._imported(suite, directory))
+            saved = [root / name for name in filter(reads, self.saved)]
             tests = [root / line.expand(path) for each in self._repository.registry.suites for path in each.paths]
             if all(path.match("test_*.py") and any(map(path.is_relative_to, tests)) for path in saved):
                 again = dict.fromkeys([*history.failed_paths(root), *filter(Path.exists, saved)])
@@ -198,7 +206,7 @@ class Runner:
             scope,
             python,
             env,
-            self._tree.of_suite(suite, line, self._listing),
+            self._tree.of_suite(suite, line, self._listing, self._imported(suite, directory)),
             digest,
             launcher=sanitizer.launcher(self.workspace, line, self.sanitize) if self.sanitize else (),
             options=() if self.saved is None else ("--failed-first",),

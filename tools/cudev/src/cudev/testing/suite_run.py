@@ -12,6 +12,7 @@ from cudev.base.errors import UsageError
 from cudev.project.registry import Suite
 from cudev.testing import report, sanitizer
 from cudev.testing.history import History
+from cudev.testing.imports import Imports
 from cudev.testing.index import Index
 from cudev.testing.inputs import Inputs
 from cudev.testing.output import Output
@@ -56,6 +57,8 @@ class SuiteRun:
     # Words before and after pytest's own.
     launcher: Sequence[str] = ()
     options: Sequence[str] = ()
+    # None where the suite does not run on a build.
+    imports: Imports | None = None
     output: Output = field(init=False)
 
     def __post_init__(self) -> None:
@@ -91,19 +94,20 @@ class SuiteRun:
         if not targets:
             return
         # Named by process until they are read, so that two runs at once do not count each other's tests.
-        junit, found = (self.history.file(f"{os.getpid()}.{suffix}") for suffix in ("xml", "json"))
+        junit, found, loaded = (self.history.file(f"{os.getpid()}.{end}") for end in ("xml", "json", "imports"))
         indexing = known is None and self.selection.is_plain and not self.scope.only_failed
-        command = self._command(targets, junit, found if indexing else None)
+        command = self._command(targets, junit, found if indexing else None, loaded)
         env = {**self.env, "PYTHONPATH": search_path(self.env.get("PYTHONPATH", ""), _PLUGIN.parent)}
         if prefix := env.get("PYTHONPYCACHEPREFIX"):
             self.inputs.forget_old_bytecode(prefix)
         try:
             status = self.output.run(crew, command, self.inputs.root, env)
-            untouched = self.inputs.untouched()
+            untouched = self._had_its_imports(loaded) and self.inputs.untouched()
             if untouched:
                 self.index.keep(found, targets, whole=self.scope.whole)
         finally:
             found.unlink(missing_ok=True)
+            loaded.unlink(missing_ok=True)
             if junit.exists():
                 self.result.add_junit(junit)
                 self.result.junit = str(junit.replace(self.history.file("xml")))
@@ -115,12 +119,24 @@ class SuiteRun:
         if whole or (self.result.selected and not self.selection.narrows):
             self.output.show(report.totals([self.result]), whole=whole)
 
-    def _command(self, targets: Sequence[PytestPath], junit: Path, index: Path | None) -> list[str]:
+    def _had_its_imports(self, loaded: Path) -> bool:
+        """Whether every package that the tests imported was an input of this run. The others are from now on."""
+        if not self.imports:
+            return True
+        found = self.imports.owners(set(files.read_stamp(loaded).get("files", ())))
+        if new := [package for package in found if package.name not in self.history.imported]:
+            self.history.update(imported=[*self.history.imported, *(package.name for package in new)])
+        for package in filter(self.imports.is_stale, new):
+            self.result.fail(f"it imported an old build of {package.name}, which the next run builds first")
+        return not new
+
+    def _command(self, targets: Sequence[PytestPath], junit: Path, index: Path | None, loaded: Path) -> list[str]:
         command = [*self.launcher, *without_directory(self.python), "-m", "pytest", "-q", "-p", _PLUGIN.stem]
         command += ["--import-mode=importlib", f"--rootdir={self.inputs.root}", f"--junitxml={junit}"]
         command += ["-o", f"cache_dir={self.history.pytest_cache}"]
         command += ["--color=yes"] if self.output.takes_colour else []
         command += [f"--cudev-index={index}"] if index else []
+        command += [f"--cudev-imports={loaded}"] if self.imports else []
         command += [f"--cudev-only={self.history.failures_file}"] if self.scope.only_failed else []
         command += self.selection.marker_arguments(self.suite.markers)
         return [*command, *map(str, targets), *self.options, *self.selection.options]

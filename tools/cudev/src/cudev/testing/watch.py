@@ -20,6 +20,7 @@ def watch(repository: Repository, run: Callable[[Repository, Collection[str] | N
     saved: set[str] | None = None
     # Taken before the run, so that a file which is saved during it starts another.
     seen = tree.read(tree.listing())
+    is_repeat = False
     while True:
         try:
             # A copy, which reads the registry anew.
@@ -27,20 +28,34 @@ def watch(repository: Repository, run: Callable[[Repository, Collection[str] | N
             saved = set()
         except CudevError as error:
             report.render(report.Report(error=error))
-        console.note("Watching for saved files. Ctrl-C stops.")
-        before, seen = seen, _next_change(tree, seen)
-        names = sorted(before.differences(seen))
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        console.note(console.printable(f"Saved: {', '.join(names[:_NAMES_SHOWN])}{more}"))
-        saved = None if saved is None else saved.union(names)
+        before, seen = seen, tree.read(tree.listing())
+        # The run may have read an edit that is undone by now.
+        disturbed = before.differences(seen) | before.rewritten(seen)
+        # One repeat is enough for that: a test that rewrites an input would otherwise start runs for ever.
+        is_repeat = bool(disturbed) and not before.differences(seen) and not is_repeat
+        if is_repeat or before.differences(seen):
+            seen = _at_rest(tree, seen)
+        else:
+            if disturbed:
+                console.note(f"warning: {_named(disturbed)} was written during this run too, and is as before.")
+            console.note("Watching for saved files. Ctrl-C stops.")
+            while not before.differences(seen):
+                seen = _at_rest(tree, seen)
+        names = disturbed | before.differences(seen)
+        console.note(f"Saved: {_named(names)}")
+        saved = None if saved is None else saved | names
 
 
-def _next_change(tree: Tree, seen: Inputs) -> Inputs:
-    """Waits until the files differ and have come to rest, as they do after a checkout of many."""
-    last = seen
+def _named(names: Collection[str]) -> str:
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return console.printable(", ".join(sorted(names)[:_NAMES_SHOWN]) + more)
+
+
+def _at_rest(tree: Tree, last: Inputs) -> Inputs:
+    """Waits until two looks find the same, as they do once a checkout of many files has ended."""
     while True:
         time.sleep(_SECONDS_BETWEEN_LOOKS)
         now = tree.read(tree.listing())
-        if now.differences(seen) and not now.differences(last):
+        if not now.differences(last):
             return now
         last = now

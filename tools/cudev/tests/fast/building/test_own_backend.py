@@ -111,10 +111,14 @@ def test_a_package_may_have_the_name_of_one_of_the_shared_directories(toy):
     assert build(toy).steps == 0
 
 
-def test_an_ignored_file_counts_once_git_tracks_it(toy):
+@pytest.mark.parametrize("linked", [False, True], ids=["clone", "linked worktree"])
+def test_an_ignored_file_counts_once_git_tracks_it(toy, linked):
     toy.write("kit/.gitignore", "forced.py\n")
-    toy.write("kit/src/gadget/forced.py", "")
     toy.commit()
+    if linked:
+        toy.tool("git", "worktree", "add", "../linked")
+        toy.root = toy.root.with_name("linked")
+    toy.write("kit/src/gadget/forced.py", "")
     forced = Path(build(toy).site, "gadget/forced.py")
     assert not forced.exists()
     toy.tool("git", "add", "--force", "kit/src/gadget/forced.py")

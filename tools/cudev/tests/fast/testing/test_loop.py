@@ -7,15 +7,18 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from _pytest.mark.expression import Expression
 
+from cudev.base.report import Report
 from cudev.project.repository import Repository
 from cudev.testing import runs
 from cudev.testing.index import matcher
 from cudev.testing.inputs import Reads, Tree
 from cudev.testing.runner import Runner
+from cudev.testing.watch import watch
 from cudev.workspace.environments import Workspace
 
 
@@ -135,6 +138,50 @@ def test_watch_reruns_what_a_saved_file_affects(toy):
         child.send_signal(signal.SIGINT)
         child.communicate()
     assert child.returncode == 130
+
+
+def test_watch_repeats_a_run_that_may_have_read_an_undone_edit(tmp_path, capsys):
+    source, given = tmp_path / "source.py", []
+    source.write_text("kept")
+
+    def run(repository, saved):
+        given.append(saved)
+        if len(given) == 3:
+            raise KeyboardInterrupt
+        source.write_text("discarded")
+        source.write_text("kept")
+        os.utime(source, (len(given), len(given)))
+        return Report()
+
+    def save_another(text):
+        """Only once the loop has come to wait, which it must although every run rewrites a file."""
+        if text.startswith("Watching"):
+            (tmp_path / "other.py").touch()
+        print(text)
+
+    with mock.patch("cudev.base.console.note", save_another), pytest.raises(KeyboardInterrupt):
+        watch(Repository(tmp_path), run)
+    assert given == [None, {"source.py"}, {"source.py", "other.py"}]
+    assert "warning: source.py was written during this run too" in capsys.readouterr().out
+
+
+def test_a_package_outside_depends_is_an_input_once_it_is_imported(toy):
+    toy.write("ci/registry.toml", toy.read("ci/registry.toml") + '[packages.other]\nroot = "other"\n')
+    toy.write("other/CMakeLists.txt", toy.read("toy/CMakeLists.txt").replace("widget", "gizmo"))
+    toy.write("other/compile.sh", 'cp gizmo.py "$1"')
+    toy.write("other/gizmo.py", "VALUE = 1\n")
+    toy.write("toy/tests/test_toy.py", "import gizmo\ndef test_value():\n    assert gizmo.VALUE == 1\n")
+    toy.cudev("build", "--cuda", "20")
+    toy.write("other/gizmo.py", "VALUE = 1  # Edited.\n")
+    assert "imported an old build of other" in toy.cudev("test", "--cuda", "20", "--suite", "cpu", status=1).stdout
+    assert run(toy, "--suite", "cpu", "--cached") == {"cpu": (1, 0, 0)}
+    assert run(toy, "--suite", "cpu", "--cached") == {"cpu": "cached"}
+    toy.write("other/gizmo.py", "VALUE = 2\n")
+    assert run(toy, "--suite", "cpu", "--cached", status=1) == {"cpu": (0, 1, 0)}
+    toy.write("other/gizmo.py", "VALUE = 1\n")
+    run(toy, "--suite", "cpu")
+    runner = Runner(Workspace(Repository(toy.root)), saved=["other/gizmo.py"])
+    assert runs.run_suites(runner, "20", ["cpu"]).fields["suites"][0].passed == 1
 
 
 def test_a_source_that_is_named_like_a_test_affects_every_test(toy):

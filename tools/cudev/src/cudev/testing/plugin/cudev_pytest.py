@@ -6,12 +6,14 @@ import os
 import sys
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--cudev-index", help="Write down every test that was found, selected or not, in this file.")
+    parser.addoption("--cudev-imports", help="Write down the files that were imported in this file.")
     parser.addoption("--cudev-only", help="Run only the tests and collectors that this JSON file names.")
 
 
@@ -44,6 +46,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
     # Hypothesis's plugin would import it only to print an empty summary, which takes as long as starting pytest.
     if "hypothesis" not in sys.modules and session.config.pluginmanager.has_plugin("hypothesispytest"):
         session.config.pluginmanager.unregister(name="hypothesispytest")
+    if path := session.config.getoption("--cudev-imports"):
+        # Not by getattr, which would make a lazy module load.
+        modules = [module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType)]
+        names = {str(object.__getattribute__(module, "__dict__").get("__file__")) for module in modules}
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_text(json.dumps({"files": sorted(names)}), encoding="utf-8")
 
 
 class _Indexer:
