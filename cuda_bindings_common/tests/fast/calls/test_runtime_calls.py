@@ -43,6 +43,28 @@ def test_a_short_buffer_never_reaches_c(runtime_echo):
     assert runtime_echo.calls == []
 
 
+def _location():
+    return runtime.cudaMemLocation() if driver.CUDA_VERSION >= 13000 else 0
+
+
+RANGES = {
+    "cuMemHostRegister": lambda start, size: driver.cuMemHostRegister(start, size, 0),
+    "cudaHostRegister": lambda start, size: runtime.cudaHostRegister(start, size, 0),
+    "cudaMemAdvise": lambda start, size: runtime.cudaMemAdvise(start, size, 1, _location()),
+    "cudaMemRangeGetAttribute": lambda start, size: runtime.cudaMemRangeGetAttribute(4, 1, start, size),
+    "cudaStreamAttachMemAsync": lambda start, size: runtime.cudaStreamAttachMemAsync(0, start, size, 4),
+    "cudaMemDiscardBatchAsync": lambda start, size: runtime.cudaMemDiscardBatchAsync([start], [size], 1, 0, 0),
+}
+
+
+@pytest.mark.parametrize("name", [name for name in RANGES if hasattr(driver, name) or hasattr(runtime, name)])
+def test_a_range_must_lie_within_its_buffer_which_may_be_read_only(driver_echo, runtime_echo, name):
+    with pytest.raises(ValueError, match="holds 8"):
+        RANGES[name](bytearray(8), 9)
+    assert driver_echo.calls + runtime_echo.calls == []
+    assert [RANGES[name](start, 8)[0] for start in (memoryview(bytes(8)), 0x1000)] == [0, 0]
+
+
 def test_streams_pass_between_the_runtime_and_the_driver(runtime_echo, driver_echo):
     runtime_echo.script("cudaStreamCreate", write={"pStream": u64(0x50)})
     _, stream = runtime.cudaStreamCreate()

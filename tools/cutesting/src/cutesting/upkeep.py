@@ -5,31 +5,30 @@ import pkgutil
 from collections.abc import Iterator
 from types import ModuleType
 
-from cuda.bindings import _help, _irregular, cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
+from cuda.bindings import _help, _irregular, nvrtc
 from cuda.bindings._irregular.cells import Selector
 from cuda.bindings.utils import _ptx_utils
 
+from cutesting import calls
+
 
 def tables_behind() -> Iterator[str]:
+    libraries = {entry.name for entry in pkgutil.iter_modules(_help.__path__)}
+    absent = {name for name in libraries if not importlib.util.find_spec(f"cuda.bindings.{name}")}
     yield from _ptx_versions()
-    yield from _attributes()
-    linkers = (nvjitlink.Result, nvvm.Result, nvfatbin.Result)
-    for statuses in (driver.CUresult, runtime.cudaError_t, nvrtc.nvrtcResult, nvml.Return, cufile.OpError, *linkers):
-        if names := list(_help.undescribed_statuses(statuses)):
-            yield f"{_file(_help)}: these statuses have no line of help: {', '.join(names)}."
+    yield from _attributes(absent)
+    for name in sorted(libraries - absent):
+        lines = importlib.import_module(f"{_help.__name__}.{name}")
+        statuses = getattr(importlib.import_module(f"cuda.bindings.{name}"), lines.STATUS_CLASS)
+        if names := _help.undescribed_statuses(statuses):
+            yield f"{_file(lines)}: these statuses have no line of help: {', '.join(names)}."
 
 
 def _ptx_versions() -> Iterator[str]:
-    _, program = nvrtc.nvrtcCreateProgram(b"__global__ void nothing() {}", b"nothing.cu", 0, [], [])
-    # The cache needs a real driver. This runs as a script too, so `cutesting.calls` is out of reach.
-    options = [b"--no-cache"] if nvrtc.nvrtcVersion()[1:] >= (12, 9) else []
-    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
-    if status:
-        raise RuntimeError(f"NVRTC cannot compile an empty kernel: {status!r}")
-    ptx = bytearray(nvrtc.nvrtcGetPTXSize(program)[1])
-    nvrtc.nvrtcGetPTX(program, ptx)
-    nvrtc.nvrtcDestroyProgram(program)
-    version = _ptx_utils.get_ptx_ver(ptx.decode())
+    with calls.program(b"__global__ void nothing() {}") as program:
+        if status := calls.compile_program(program):
+            raise RuntimeError(f"NVRTC cannot compile an empty kernel: {status!r}")
+        version = _ptx_utils.get_ptx_ver(calls.output(program, "PTX").decode())
     try:
         _ptx_utils.get_minimal_required_cuda_ver_from_ptx_ver(version)
     except ValueError:
@@ -37,11 +36,11 @@ def _ptx_versions() -> Iterator[str]:
         yield f"{_file(_ptx_utils)}: CUDA {major}.{minor} writes PTX {version}, which the table of PTX versions lacks."
 
 
-def _attributes() -> Iterator[str]:
+def _attributes(absent: set[str]) -> Iterator[str]:
+    """A module that serves one library alone starts with its name, and cannot be imported if that is `absent`."""
     seen = set()
     for entry in pkgutil.iter_modules(_irregular.__path__):
-        # Not every toolkit has cuDLA.
-        if entry.name.startswith("cudla") and not importlib.util.find_spec("cuda.bindings.cudla"):
+        if entry.name.partition("_")[0] in absent:
             continue
         module = importlib.import_module(f"{_irregular.__name__}.{entry.name}")
         for table in vars(module).values():
@@ -54,8 +53,7 @@ def _attributes() -> Iterator[str]:
 
 
 def _file(module: ModuleType) -> str:
-    package = "/" if hasattr(module, "__path__") else ".py"
-    return f"cuda_bindings_common/src/{module.__name__.replace('.', '/')}{package}"
+    return f"cuda_bindings_common/src/{module.__name__.replace('.', '/')}.py"
 
 
 if __name__ == "__main__":

@@ -109,20 +109,28 @@ def _writable(call: Call, name: str, buffer: object) -> object:
 def batch(call: Call, destinations: Any, sources: Any, sizes: Any, *rest: object) -> Result:
     if all(isinstance(each, list | tuple) for each in (destinations, sources, sizes)):
         destinations = [_writable(call, "dsts", each) for each in destinations]
-        count = checked_integer(call.__name__, "count", rest[0], 64, False)
-        for *sides, size in zip(destinations, sources, sizes[:count], strict=False):
-            for side in sides:
-                if not isinstance(side, Record) and pinned_address(call.__name__, "srcs", side)[1]:
-                    _require(call, memoryview(side).nbytes, checked_integer(call.__name__, "sizes", size, 64, False))
+        _require_sizes(call, "dsts", destinations, sizes, rest[0])
+        _require_sizes(call, "srcs", sources, sizes, rest[0])
     return call(destinations, sources, sizes, *rest)
 
 
-def _require(call: Call, length: int, needed: int) -> None:
-    if length < needed:
-        raise LengthError(
-            f"{call.__name__}(): the copy spans {needed} bytes of a buffer that holds {length}. "
-            "Pass a larger one, or copy less."
-        )
+@only_for_buffers
+def ranges(call: Call, starts: Any, sizes: Any, *rest: object) -> Result:
+    if all(isinstance(each, list | tuple) for each in (starts, sizes)):
+        _require_sizes(call, "dptrs", starts, sizes, rest[0])
+    return call(starts, sizes, *rest)
+
+
+def _require_sizes(call: Call, name: str, starts: Any, sizes: Any, count: object) -> None:
+    function = call.__name__
+    for start, size in zip(starts, sizes[: checked_integer(function, "count", count, 64, False)], strict=False):
+        if not isinstance(start, Record) and pinned_address(function, name, start)[1]:
+            length, needed = memoryview(start).nbytes, checked_integer(function, "sizes", size, 64, False)
+            if length < needed:
+                raise LengthError(
+                    f"{function}(): {name} spans {needed} bytes of a buffer that holds {length}. "
+                    "Pass a larger one, or ask for less."
+                )
 
 
 def pitched_pointer(call: Call, memory: object, *layout: object) -> Any:

@@ -9,7 +9,7 @@ from cudev.build import builder, open_declarations
 from cudev.build.configuration import Configuration
 from cudev.consistency.drift import Drift
 from cudev.project.registry import DiskLine, Line, Package
-from cudev.workspace.environments import Workspace, without_directory
+from cudev.workspace.environments import Workspace, search_path, without_directory
 
 
 class OpenDeclarationsError(UsageError):
@@ -53,7 +53,10 @@ def _tables_behind(configuration: Configuration, packages: Sequence[Package]) ->
             *without_directory(configuration.environment.python),
             *map(str, configuration.paths([package.upkeep])),
         ]
-        done = process.capture(command, cwd=root, env=configuration.variables())
+        suites = (suite for suite in configuration.repository.registry.suites if suite.package == package.name)
+        helpers = configuration.paths(dict.fromkeys(path for suite in suites for path in suite.python_path))
+        variables = configuration.variables() | {"PYTHONPATH": search_path(configuration.site, *helpers)}
+        done = process.capture(command, cwd=root, env=variables)
         found += [
             Drift(file, message) for file, _, message in (each.partition(": ") for each in done.stdout.splitlines())
         ]
