@@ -38,7 +38,6 @@ function(add_core_extensions name)
     string(REPLACE "cuda.core." "cuda.core.cu${CUDA_MAJOR}." target "${module}")
     add_extension(${target} SOURCE "${CMAKE_BINARY_DIR}/cython/${module}.c" OPTIMIZE ${ARG_OPTIMIZE}
                   INCLUDE "${SRC}" ${CUDA_INCLUDE_DIRS})
-    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
   endforeach()
 endfunction()
 
@@ -49,5 +48,6 @@ list(REMOVE_ITEM others ${optimized})
 add_core_extensions(launch OPTIMIZE -O2 SOURCES ${optimized})
 add_core_extensions(features OPTIMIZE -Og SOURCES ${others})
 
+stage_file("${COMMON}/src/cuda/bindings/_platform.py" cuda/core)
 stage_tree("${SRC}")
 finish_package(cuda-core cuda/core)

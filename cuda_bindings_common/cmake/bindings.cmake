@@ -1,6 +1,10 @@
 # The build of cuda.bindings for any CUDA line. A root's CMakeLists.txt sets LINE_MAJOR and includes this.
 
 include("${CMAKE_CURRENT_LIST_DIR}/python_package.cmake")
+if(CMAKE_C_COMPILER_ID STREQUAL "MSVC")
+  message(FATAL_ERROR "cuda.bindings needs C's cleanup attribute, which cl lacks. Add \"C++ Clang tools for Windows\" "
+                      "to Visual Studio, and set CMAKE_GENERATOR_TOOLSET=ClangCL, or CC=clang-cl with Ninja.")
+endif()
 include("${CMAKE_CURRENT_LIST_DIR}/newer_headers.cmake")
 include("${CMAKE_CURRENT_LIST_DIR}/toolkit.cmake")
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${COMMON}/libraries.toml" "${GENERATOR}/cubindgen/libraries.py")
@@ -30,7 +34,8 @@ add_custom_command(
   BYPRODUCTS ${GENERATED_FILES}
   COMMAND ${RUN_GENERATOR} cubindgen --toolkit "${CUDA_ROOT}" "--toolkit-version=${TOOLKIT_VERSION}"
           --major "${LINE_MAJOR}" --common "${COMMON}" --root "${PROJECT_SOURCE_DIR}"
-          --compiler "${CMAKE_C_COMPILER}" --out "${GENERATED}" --stamp "${GENERATED}/stamp" ${leave_out_open}
+          --platform "${PLATFORM}" --compiler "${CMAKE_C_COMPILER}"
+          --out "${GENERATED}" --stamp "${GENERATED}/stamp" ${leave_out_open}
   DEPENDS ${generator_inputs} "${COMMON}/libraries.toml" "${CMAKE_BINARY_DIR}/generator-inputs.txt"
   DEPFILE "${GENERATED}/stamp.d"
   COMMENT "Generating bindings from the toolkit's headers"
@@ -57,7 +62,6 @@ foreach(tables twins IN ZIP_LISTS TABLE_MODULES TWIN_MODULES)
                 INCLUDE "${STAGE_DIR}" ${includes})
   foreach(module ${tables} ${twins})
     add_dependencies(cuda.bindings.${module} generate stage)
-    target_compile_options(cuda.bindings.${module} PRIVATE -Wno-deprecated-declarations -Wno-cpp)
   endforeach()
 endforeach()
 

@@ -10,7 +10,7 @@ function(generate_declarations major directory)
   set(generated "${CMAKE_BINARY_DIR}/generated")
   execute_process(
     COMMAND ${RUN_GENERATOR} cubindgen --toolkit "${CUDA_ROOT}" --major "${major}" --common "${COMMON}"
-            --root "${root}" --compiler "${CMAKE_C_COMPILER}" --out "${generated}"
+            --root "${root}" --platform "${PLATFORM}" --compiler "${CMAKE_C_COMPILER}" --out "${generated}"
     COMMAND_ERROR_IS_FATAL ANY)
   file(GLOB declarations "${generated}/*.pxd" "${COMMON}/src/cuda/bindings/*.pxd")
   file(COPY ${declarations} DESTINATION "${directory}/cuda/bindings")

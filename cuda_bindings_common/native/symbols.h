@@ -2,13 +2,8 @@
 #pragma once
 
 #include <Python.h>
-#include <dlfcn.h>
 
-#ifdef __clang__
-#define CB_COMPILER "Clang " __clang_version__
-#else
-#define CB_COMPILER "GCC " __VERSION__
-#endif
+#include "platform.h"
 
 typedef struct {
     const char *library;           /* cuda-pathfinder's name for it */
@@ -33,8 +28,8 @@ static void *cb_open(cb_symbols *symbols) {
     unsigned long long handle = 0;
     int per_thread;
     if (answer && PyArg_ParseTuple(answer, "Kp", &handle, &per_thread)) {
-        __atomic_store_n(&symbols->per_thread, per_thread, __ATOMIC_RELAXED);
-        __atomic_store_n(&symbols->handle, (void *)handle, __ATOMIC_RELEASE);
+        CB_PUBLISH(symbols->per_thread, per_thread);
+        CB_PUBLISH(symbols->handle, (void *)handle);
     }
     Py_XDECREF(answer);
     PyGILState_Release(state);
@@ -42,13 +37,13 @@ static void *cb_open(cb_symbols *symbols) {
 }
 
 /* Racing threads store the same values, so no lock is needed. Failures are not cached. */
-static __attribute__((noinline, unused)) void *cb_resolve(cb_symbols *symbols, int index) {
-    void *handle = __atomic_load_n(&symbols->handle, __ATOMIC_ACQUIRE);
+static CB_NOINLINE CB_UNUSED void *cb_resolve(cb_symbols *symbols, int index) {
+    void *handle = CB_OBSERVE(symbols->handle);
     if (!handle && !(handle = cb_open(symbols))) return NULL;
-    const char *name = symbols->names[index][__atomic_load_n(&symbols->per_thread, __ATOMIC_RELAXED)];
-    void *address = dlsym(handle, name);
+    const char *name = symbols->names[index][CB_OBSERVE(symbols->per_thread)];
+    void *address = cb_find_symbol(handle, name);
     if (address) {
-        __atomic_store_n(&symbols->addresses[index], address, __ATOMIC_RELEASE);
+        CB_PUBLISH(symbols->addresses[index], address);
     } else {
         PyGILState_STATE state = PyGILState_Ensure();
         Py_XDECREF(cb_ask_loader("raise_missing_symbol", symbols->library, name));
@@ -59,6 +54,6 @@ static __attribute__((noinline, unused)) void *cb_resolve(cb_symbols *symbols, i
 
 /* A function's address, or NULL with a Python exception set. The GIL may be held or not. */
 static inline void *cb_address(cb_symbols *symbols, int index) {
-    void *address = __atomic_load_n(&symbols->addresses[index], __ATOMIC_ACQUIRE);
+    void *address = CB_OBSERVE(symbols->addresses[index]);
     return address ? address : cb_resolve(symbols, index);
 }

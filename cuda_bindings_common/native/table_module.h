@@ -31,7 +31,7 @@ static PyModuleDef_Slot slots[] = {{Py_mod_exec, execute}, CB_INTERPRETER_SLOTS{
 
 /* The private module of a direct library has `publish(module, error, check_option)`, which the public one calls. */
 static PyObject *publish(PyObject *module, PyObject *args) { return runtime.publish(args, &library); }
-static __attribute__((unused)) PyMethodDef direct_methods[] = {{"publish", publish, METH_VARARGS}, {0}};
+static CB_UNUSED PyMethodDef direct_methods[] = {{"publish", publish, METH_VARARGS}, {0}};
 
 #define CB_MODULE(name, doc, methods)                                                                              \
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "cuda.bindings." #name, doc, 0, methods, slots}; \

@@ -6,10 +6,6 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if __BYTE_ORDER__ != __ORDER_LITTLE_ENDIAN__
-#error "a narrow value is expected at the start of its slot"
-#endif
-
 #define CB_MAX_PARAMS 24
 
 /* The scalars come first, and of those the integers last. */

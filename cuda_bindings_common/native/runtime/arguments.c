@@ -30,7 +30,7 @@ static int hold(Frame *frame, int index, void *object) {
 }
 
 static inline void let_go(Frame *frame) {
-    for (uint32_t rest = frame->holding; rest; rest &= rest - 1) Py_DECREF(frame->held[__builtin_ctz(rest)]);
+    for (uint32_t rest = frame->holding; rest; rest &= rest - 1) Py_DECREF(frame->held[cb_trailing_zeros(rest)]);
 }
 
 static inline bool is_named(const cb_field *param, PyObject *keyword) {

@@ -28,7 +28,7 @@ static PyObject *new_numbers(cb_type *item, Py_ssize_t count, void **data) {
     if (!OBSERVE(item->one_zero)) {
         const char *codes = item->kind == CB_FLOAT ? "..fd" : item->is_signed ? "bhiq" : "BHIQ";
         if (!imported_once(&array, "array", "array")) return NULL;
-        PyObject *made = PyObject_CallFunction(array, "C[i]", codes[__builtin_ctz(item->size)], 0);
+        PyObject *made = PyObject_CallFunction(array, "C[i]", codes[cb_trailing_zeros(item->size)], 0);
         if (!made) return NULL;
         PUBLISH(item->one_zero, made);
     }

@@ -164,5 +164,5 @@ COLD static cb_type number_type(const char *code) {
 }
 
 /* Sums and products of lengths stop at the largest value, which no buffer has. */
-static inline uint64_t plus(uint64_t a, uint64_t b) { return __builtin_add_overflow(a, b, &a) ? UINT64_MAX : a; }
-static inline uint64_t times(uint64_t a, uint64_t b) { return __builtin_mul_overflow(a, b, &a) ? UINT64_MAX : a; }
+static inline uint64_t plus(uint64_t a, uint64_t b) { return cb_add_overflows(a, b, &a) ? UINT64_MAX : a; }
+static inline uint64_t times(uint64_t a, uint64_t b) { return cb_multiply_overflows(a, b, &a) ? UINT64_MAX : a; }

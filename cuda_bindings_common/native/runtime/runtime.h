@@ -10,19 +10,19 @@
 #include <string.h>
 #include <structmember.h>
 
-#define COLD __attribute__((cold, noinline))
-#define NOINLINE __attribute__((noinline))
-#define INLINE inline __attribute__((always_inline))
+#define COLD CB_COLD
+#define NOINLINE CB_NOINLINE
+#define INLINE CB_INLINE
 
 /* `OWNED name = ...` is a reference, or NULL, that is dropped at the end of its scope. */
-#define OWNED __attribute__((cleanup(drop))) PyObject *
+#define OWNED CB_AT_END_OF_SCOPE(drop) PyObject *
 static inline void drop(PyObject **variable) { Py_DecRef(*variable); }
 
 /* `LOCK(object)` lasts until the end of its scope. */
 #ifdef Py_GIL_DISABLED
 #define HAS_GIL false
 #define LOCK(object)                                                           \
-    __attribute__((cleanup(PyCriticalSection_End))) PyCriticalSection section; \
+    CB_AT_END_OF_SCOPE(PyCriticalSection_End) PyCriticalSection section;       \
     PyCriticalSection_Begin(&section, (PyObject *)(object))
 #else
 #define HAS_GIL true
@@ -30,8 +30,8 @@ static inline void drop(PyObject **variable) { Py_DecRef(*variable); }
 #endif
 
 /* What is made at first use is stored whole. Threads that race make equal things, and all but one are leaked. */
-#define PUBLISH(place, value) __atomic_store_n(&(place), value, __ATOMIC_RELEASE)
-#define OBSERVE(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
+#define PUBLISH CB_PUBLISH
+#define OBSERVE CB_OBSERVE
 
 #define METHOD(function) (PyCFunction)(void (*)(void))(function)
 #define FINAL_CLASS (Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE | Py_TPFLAGS_DISALLOW_INSTANTIATION)

@@ -65,7 +65,7 @@ def test_a_mistake_gets_one_line_and_no_output(project, capsys, damage, major, m
 def test_cmake_is_told_of_every_file_that_it_builds(project, direct, tables):
     if direct:
         project.make_direct()
-    told, written = facts(project.toolkit.root, project.common), project.generate("status_t f(void);")
+    told, written = facts(project.toolkit.root, project.common, "linux-64"), project.generate("status_t f(void);")
     assert set(told.pop("GENERATED_FILES")) == written.keys() - {
         "api/tiny.toml",
         "unused_overrides.json",

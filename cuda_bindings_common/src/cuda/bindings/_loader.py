@@ -13,7 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from cuda.bindings import __version__
+from cuda.bindings import __version__, _platform
+from cuda.bindings._platform import library_path as _path
 from cuda.pathfinder import (  # type: ignore[import-untyped, unused-ignore]
     DynamicLibNotFoundError,
     load_nvidia_dynamic_lib,
@@ -22,9 +23,8 @@ from cuda.pathfinder import (  # type: ignore[import-untyped, unused-ignore]
 PER_THREAD_VARIABLE = "CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"
 PRIVATE_CUDART_VARIABLE = "CUDA_PYTHON_PRIVATE_CUDART"
 _MAJOR = __version__.partition(".")[0]
-_DRIVER_LIBRARIES = {"cuda": "libcuda.so.1", "nvml": "libnvidia-ml.so.1"}
-# These have one soname in every major. That of any other toolkit library ends in its major.
-_COMMON_SONAMES = {"nvvm": "libnvvm.so.4", "cufile": "libcufile.so.0", "cudla": "libcudla.so.1"}
+_DRIVER_LIBRARIES = ("cuda", "nvml")
+_CONCEIVABLE_MAJORS = range(11, 40)
 _lock = threading.RLock()
 
 
@@ -43,7 +43,7 @@ def _is_on(variable: str) -> bool:
 
 
 def open_library(name: str) -> tuple[int, bool]:
-    """The library's `dlopen` handle, and whether to use its per-thread default stream symbols."""
+    """The system's handle of the library, and whether to use its per-thread default stream symbols."""
     with _lock:
         per_thread = _is_on(PER_THREAD_VARIABLE)
         return _library(name)._handle, per_thread
@@ -58,29 +58,31 @@ def _library(name: str) -> ctypes.CDLL:
 
 
 def _driver_library(name: str) -> ctypes.CDLL:
+    soname = _platform.library_file(name, _MAJOR)
     try:
-        return ctypes.CDLL(load_nvidia_dynamic_lib(name).abs_path or _DRIVER_LIBRARIES[name])
+        return _platform.open_library(load_nvidia_dynamic_lib(name).abs_path or soname)
     except DynamicLibNotFoundError as error:
         raise DynamicLibNotFoundError(
-            f"The NVIDIA driver's library {_DRIVER_LIBRARIES[name]} was not found. "
-            "Install the driver, or add the library's directory to LD_LIBRARY_PATH."
+            f"The NVIDIA driver's library {soname} was not found. "
+            f"Install the driver, or add the library's directory to {_platform.SEARCH_VARIABLE}."
         ) from error
 
 
 def _toolkit_library(name: str) -> ctypes.CDLL:
     """cuda-pathfinder takes any major's, such as the one that PyTorch loaded. Another's cudart has the same symbols for
     other arguments and layouts, and another's compiler makes code that this major's linker refuses."""
-    soname = _COMMON_SONAMES.get(name, f"lib{name}.so.{_MAJOR}")
+    soname = _platform.library_file(name, _MAJOR)
+    is_common = soname == _platform.library_file(name, "another")
     found, failure = None, None
-    if not (loaded := _open(soname, os.RTLD_NOLOAD)):
+    if not (loaded := _platform.loaded_library(soname)):
         try:
             found = load_nvidia_dynamic_lib(name).abs_path
         except DynamicLibNotFoundError as error:
             failure = error
-        loaded = _open(soname, os.RTLD_NOLOAD)
+        loaded = _platform.loaded_library(soname)
 
     def is_ours(path: Path) -> bool:
-        return name not in _COMMON_SONAMES or _MAJOR in (_majors_beside(path) or {_MAJOR})
+        return not is_common or _MAJOR in (_majors_beside(path) or {_MAJOR})
 
     if loaded and is_ours(_path(loaded)):
         return loaded
@@ -98,9 +100,9 @@ def _toolkit_library(name: str) -> ctypes.CDLL:
     ) from failure
 
 
-def _open(file: str, mode: int = ctypes.DEFAULT_MODE) -> ctypes.CDLL | None:
+def _open(file: str) -> ctypes.CDLL | None:
     with contextlib.suppress(OSError):
-        return ctypes.CDLL(file, mode)
+        return _platform.open_library(file)
     return None
 
 
@@ -108,12 +110,12 @@ def _candidates(soname: str) -> Iterator[str]:
     """In cuda-pathfinder's order: wheels, conda, the system, and a toolkit that the environment names."""
 
     def under(root: str | None, prefix: str = "") -> list[str]:
-        patterns = [f"{prefix}{directory}/{soname}" for directory in ("lib", "lib64", "nvvm/lib64")]
+        patterns = [str(Path(prefix, directory, soname)) for directory in _platform.LIBRARY_DIRECTORIES]
         return [str(path) for pattern in patterns for path in sorted(Path(root).glob(pattern))] if root else []
 
     for directory in sys.path:
-        yield from under(directory, "nvidia/*/")
-    yield from under(os.environ.get("CONDA_PREFIX"))
+        yield from under(directory, "nvidia/*")
+    yield from under(os.environ.get("CONDA_PREFIX"), _platform.CONDA_TOOLKIT)
     yield soname
     yield from under(os.environ.get("CUDA_PATH"))
     yield from under(os.environ.get("CUDA_HOME"))
@@ -121,29 +123,25 @@ def _candidates(soname: str) -> Iterator[str]:
 
 def _majors_beside(library: Path) -> set[str]:
     """Which toolkits a library is installed with. Empty if its place does not tell."""
-    if wheel := re.search(r"/nvidia/(?:cu(\d+)|\w+)/(?:lib|nvvm/lib64)/[^/]+$", library.as_posix()):
-        return {wheel[1] or "12"}  # Before CUDA 13, each wheel had a directory of its own.
+    depths = [len(Path(each).parts) for each in _platform.LIBRARY_DIRECTORIES if library.parent.match(each)]
+    root = library.parents[max(depths, default=0)]
+    if depths and root.parent.name == "nvidia":
+        # Before CUDA 13, each wheel had a directory of its own.
+        return {wheel[1] if (wheel := re.fullmatch(r"cu(\d+)", root.name)) else "12"}
     directories = [library.parent]
-    if library.parent.parent.name == "nvvm":
-        directories = [library.parents[2] / "lib", library.parents[2] / "lib64"]
-    names = (path.name for directory in directories for path in directory.glob("lib*.so.*"))
-    return {match[1] for name in names if (match := re.fullmatch(r"lib(?:cudart|nvrtc)\.so\.(\d+)", name))}
-
-
-def _path(library: ctypes.CDLL) -> Path:
-    """The file that the dynamic loader mapped: the second word of its `link_map`."""
-    link_map, request = ctypes.POINTER(ctypes.c_char_p)(), 2  # RTLD_DI_LINKMAP
-    ctypes.CDLL("libdl.so.2").dlinfo(ctypes.c_void_p(library._handle), request, ctypes.byref(link_map))
-    return Path(os.path.abspath(os.fsdecode(link_map[1])))
+    if depths and "nvvm" in library.relative_to(root).parts:
+        directories = [root / each for each in _platform.LIBRARY_DIRECTORIES]
+    names = {path.name for directory in directories for path in directory.glob("*")}
+    return {
+        str(major)
+        for major in _CONCEIVABLE_MAJORS
+        if any(_platform.library_file(name, major) in names for name in ("cudart", "nvrtc"))
+    }
 
 
 def _private_copy(library: ctypes.CDLL) -> ctypes.CDLL:
-    """A second instance with state of its own, as if it were linked in. The soname still finds the first."""
-    # The descriptor stays open, because the dynamic loader would take its reused path for this library.
-    descriptor = ctypes.CDLL(None).memfd_create(b"cudart", 1)  # MFD_CLOEXEC. Some Pythons lack os.memfd_create.
     try:
-        Path(f"/proc/self/fd/{descriptor}").write_bytes(_path(library).read_bytes())
-        return ctypes.CDLL(f"/proc/self/fd/{descriptor}")
+        return _platform.private_copy(library)
     except OSError as error:
         raise RuntimeError(f"Cannot load a private cudart: {error}. Unset {PRIVATE_CUDART_VARIABLE}.") from None
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Mapping
 from typing import Any, get_args
 from uuid import UUID
@@ -10,6 +9,7 @@ from uuid import UUID
 from cuda.bindings import driver
 from cuda.core._base.handles import device_count
 from cuda.core._launch._native import call
+from cuda.core._platform import require_linux
 from cuda.core.typing import ProcessStateType
 
 __all__ = ["Process"]
@@ -30,8 +30,9 @@ class Process:
 
     def _call(self, step: str, *arguments: object) -> Any:
         # No other call of the driver's may be made here: in a locked process it would wait for `unlock`.
-        if sys.platform != "linux" or call("cuDriverGetVersion") < 12080:
-            raise RuntimeError("Checkpoints need Linux and the driver of CUDA 12.8 or later")
+        require_linux("A checkpoint")
+        if call("cuDriverGetVersion") < 12080:
+            raise RuntimeError("Checkpoints need the driver of CUDA 12.8 or later")
         device_count()
         return call(f"cuCheckpointProcess{step}", self._pid, *arguments)
 

@@ -9,11 +9,12 @@ from pathlib import Path
 from cubindgen import open_report
 from cubindgen.errors import exit_status
 from cubindgen.generate import generate, write_if_changed
+from cubindgen.headers import targets
 from cubindgen.headers.toolkit import Toolkit
 
 
 def _write_stamp(stamp: Path, headers: Sequence[Path]) -> None:
-    target, *inputs = (re.sub(r"([ #])", r"\\\1", str(path)).replace("$", "$$") for path in (stamp, *headers))
+    target, *inputs = (re.sub(r"([ #])", r"\\\1", path.as_posix()).replace("$", "$$") for path in (stamp, *headers))
     write_if_changed(stamp.with_name(f"{stamp.name}.d"), f"{target}: {' '.join(inputs)}\n")
     stamp.touch()
 
@@ -25,7 +26,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser.add_argument("--major", type=int, required=True, help="the CUDA major that the headers must have")
     parser.add_argument("--common", type=Path, required=True, help="holds libraries.toml, overrides/ and shims/")
     parser.add_argument("--root", type=Path, required=True, help="the line's directory, with its own overrides/")
-    parser.add_argument("--compiler", default="cc", help="the C compiler whose system headers to use")
+    parser.add_argument("--platform", choices=targets.PLATFORMS, default=targets.this_platform(), help="to bind for")
+    parser.add_argument("--compiler", default="cc", help="that platform's C compiler, whose system headers to use")
     parser.add_argument("--leave-out-open", action="store_true", help="leave out what nobody has settled, and go on")
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--stamp", type=Path, help="touched on success; STAMP.d lists the headers, for ninja")
@@ -34,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(options: argparse.Namespace) -> None:
-    toolkit = Toolkit(options.toolkit, options.common / "shims", options.compiler)
+    toolkit = Toolkit(options.toolkit, options.common / "shims", options.compiler, platform=options.platform)
     toolkit.require_major(options.major)
     try:
         files = generate(

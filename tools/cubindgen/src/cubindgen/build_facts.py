@@ -1,4 +1,4 @@
-"""`python -m cubindgen.build_facts TOOLKIT COMMON` prints what CMake must know before the generator has run."""
+"""`python -m cubindgen.build_facts TOOLKIT COMMON PLATFORM` prints what CMake must know before the generator runs."""
 
 import sys
 from collections.abc import Sequence
@@ -8,8 +8,8 @@ from cubindgen.errors import exit_status
 from cubindgen.headers.toolkit import Toolkit
 
 
-def facts(toolkit_root: Path, common: Path) -> dict[str, Sequence[object]]:
-    toolkit = Toolkit(toolkit_root, common / "shims")
+def facts(toolkit_root: Path, common: Path, platform: str) -> dict[str, Sequence[object]]:
+    toolkit = Toolkit(toolkit_root, common / "shims", platform=platform)
     libraries = toolkit.libraries(common).values()
     major, minor = toolkit.version()
     return {
@@ -23,8 +23,8 @@ def facts(toolkit_root: Path, common: Path) -> dict[str, Sequence[object]]:
     }
 
 
-def _print_for_cmake(toolkit_root: str, common: str) -> None:
-    for name, values in facts(Path(toolkit_root), Path(common)).items():
+def _print_for_cmake(toolkit_root: str, common: str, platform: str) -> None:
+    for name, values in facts(Path(toolkit_root), Path(common), platform).items():
         print(f"set({name}", *(f"[==[{value}]==]" for value in values), ")")
 
 

@@ -1,10 +1,13 @@
 """The list of libraries to bind, `libraries.toml`."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from cubindgen import toml_file
+from cubindgen.errors import GeneratorError
+from cubindgen.headers.targets import PLATFORMS
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Library:
     extra_headers: tuple[str, ...] = ()
     # Some toolkits lack its header, and then the bindings lack its modules.
     optional: bool = False
+    # For a platform, the headers that it never has. If that is the first one, it lacks the whole library.
+    absent: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     # Included first, for headers that do not include what they use.
     prelude: tuple[str, ...] = ()
     # The classes of `shared_handles` derive from this library's classes for the same C types.
@@ -79,11 +84,33 @@ class Library:
     def includes(self) -> str:
         return "".join(f"#include <{header}>\n" for header in self.prelude + self.all_headers)
 
+    def without(self, absent: Collection[str]) -> "Library":
+        def kept(headers: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(header for header in headers if header not in absent)
+
+        return replace(
+            self, headers=kept(self.headers), extra_headers=kept(self.extra_headers), prelude=kept(self.prelude)
+        )
+
 
 @dataclass(frozen=True)
 class _File:
     library: tuple[Library, ...]
 
 
-def load_libraries(common: Path) -> dict[str, Library]:
-    return {library.name: library for library in toml_file.read(common / "libraries.toml", _File).library}
+def load_libraries(common: Path, platform: str = "") -> dict[str, Library]:
+    """Those that `platform` has, with the headers that it has. By default, all of them."""
+    path, found = common / "libraries.toml", {}
+    for library in toml_file.read(path, _File).library:
+        for name, headers in library.absent.items():
+            _require_known(f"{path}: {library.name}: absent", [name], PLATFORMS)
+            _require_known(f"{path}: {library.name}: absent.{name}", headers, library.prelude + library.all_headers)
+        if library.headers[0] not in (absent := library.absent.get(platform, ())):
+            found[library.name] = library.without(absent)
+    return found
+
+
+def _require_known(where: str, names: Collection[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise GeneratorError(f"{where}: unknown name `{name}`. {toml_file.suggest(name, known)}")

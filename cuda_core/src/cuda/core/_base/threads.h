@@ -4,13 +4,15 @@
 #include <Python.h>
 #include <stdlib.h>
 
+#include "platform.h"
+
 #if PY_VERSION_HEX < 0x030D0000
 #define Py_IsFinalizing _Py_IsFinalizing
 #endif
 
-#define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_SEQ_CST)
-#define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_SEQ_CST)
-#define ADD(variable, value) __atomic_add_fetch(&(variable), value, __ATOMIC_SEQ_CST)
+#define LOAD CB_LOAD
+#define STORE CB_STORE
+#define ADD CB_ADD
 
 /* A burst of drops is released together, and a release that had to be put off is not retried in a tight loop. */
 #define RELEASE_DELAY_MILLISECONDS 10
@@ -25,7 +27,7 @@ static Payload *dropped;
 static PyThread_type_lock never_free, has_dropped, signalling;
 static int has_releaser, callbacks, compilers, exiting, stuck, exited;
 static unsigned long exiting_thread;
-static __thread int in_callback;
+static CB_THREAD_LOCAL int in_callback;
 
 static void nap(int milliseconds) { PyThread_acquire_lock_timed(never_free, 1000 * milliseconds, 0); }
 
@@ -34,7 +36,7 @@ static void nap(int milliseconds) { PyThread_acquire_lock_timed(never_free, 1000
 
 static void release_dropped(void) {
     if (!LOAD(dropped) || in_callback) return;
-    for (Payload *next, *held = __atomic_exchange_n(&dropped, NULL, __ATOMIC_SEQ_CST); held; held = next) {
+    for (Payload *next, *held = CB_EXCHANGE(dropped, NULL); held; held = next) {
         next = held->next;
         Py_DECREF(held->object);
         free(held);
@@ -68,7 +70,7 @@ static void *payload_new(PyObject *object) {
     Payload *held = malloc(sizeof *held);
     if (!held) return PyErr_NoMemory();
     held->object = Py_NewRef(object);
-    if (!__atomic_exchange_n(&has_releaser, 1, __ATOMIC_SEQ_CST) &&
+    if (!CB_EXCHANGE(has_releaser, 1) &&
         PyThread_start_new_thread(release_forever, NULL) == PYTHREAD_INVALID_THREAD_ID)
         STORE(has_releaser, 0);
     return held;
@@ -77,7 +79,7 @@ static void *payload_new(PyObject *object) {
 static void payload_drop(void *data) {
     Payload *held = data, *first = LOAD(dropped);
     do held->next = first;
-    while (!__atomic_compare_exchange_n(&dropped, &first, held, 1, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST));
+    while (!CB_REPLACE(dropped, first, held));
     if (first) return;
     /* A lock is released only when it is held, whether or not the last signal was taken. */
     PyThread_acquire_lock(signalling, WAIT_LOCK);

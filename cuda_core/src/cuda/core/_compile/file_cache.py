@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from cuda.core._compile.caches import Key, ProgramCacheResource, Value, key_bytes, size_limit, value_bytes
-from cuda.core._compile.files import cache_directory
+from cuda.core._platform import IS_WINDOWS, cache_directory
 
 # Only files with such names are counted or removed, whatever else the directory holds.
 _ENTRIES = f"entries/{'[0-9a-f]' * 2}/{'[0-9a-f]' * 62}"
@@ -123,6 +123,6 @@ def _when_not_in_use(action: Callable[[], object]) -> None:
             action()
             return
         except PermissionError:
-            if os.name != "nt":
+            if not IS_WINDOWS:
                 raise
             time.sleep(pause)

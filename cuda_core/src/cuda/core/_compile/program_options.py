@@ -37,7 +37,7 @@ def _define(value: _Macro | Sequence[_Macro]) -> list[str]:
 def _bundled_headers(wanted: bool) -> list[str]:
     if not wanted:
         return []
-    from cuda.core._compile.files import cache_directory
+    from cuda.core._platform import cache_directory
 
     major, minor = nvrtc_version()
     if (major, minor) < (13, 3):

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import operator
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from cuda.core._platform import IS_WINDOWS, require_linux
 from cuda.core.typing import (
     VirtualMemoryAccessType,
     VirtualMemoryAllocationType,
@@ -27,7 +27,7 @@ class VirtualMemoryResourceOptions:
     allocation_type: VirtualMemoryAllocationType | str = VirtualMemoryAllocationType.PINNED
     location_type: VirtualMemoryLocationType | str = VirtualMemoryLocationType.DEVICE
     handle_type: VirtualMemoryHandleType | str | None = field(
-        default_factory=lambda: None if sys.platform == "win32" else VirtualMemoryHandleType.POSIX_FD
+        default_factory=lambda: None if IS_WINDOWS else VirtualMemoryHandleType.POSIX_FD
     )
     granularity: VirtualMemoryGranularityType | str = VirtualMemoryGranularityType.RECOMMENDED
     gpu_direct_rdma: bool = False
@@ -47,6 +47,8 @@ class VirtualMemoryResourceOptions:
         self.granularity = VirtualMemoryGranularityType._choose("granularity", self.granularity)
         if self.handle_type is not None:
             self.handle_type = VirtualMemoryHandleType._choose("handle_type", self.handle_type)
+        if self.handle_type == "posix_fd":
+            require_linux("handle_type='posix_fd'")
         for name in ("self_access", "peer_access"):
             if getattr(self, name) is not None:
                 setattr(self, name, VirtualMemoryAccessType._choose(name, getattr(self, name)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import re
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -28,7 +29,7 @@ _BRAND_NAMES = (
 )
 _BRANDS = dict(enumerate(_BRAND_NAMES.split(", ")))
 _UUID_PREFIXES = ("GPU-", "MIG-", "DLA-")
-_ULONG_BITS = 32 if os.name == "nt" else 64
+_ULONG_BITS = 8 * struct.calcsize("L")
 
 
 def _text(value: bytes | str) -> str:

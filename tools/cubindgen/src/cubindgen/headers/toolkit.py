@@ -1,17 +1,14 @@
 """A CUDA toolkit on disk: where its headers are, and which version they claim."""
 
-import functools
 import os
-import platform
 import re
-import subprocess
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from cubindgen.errors import GeneratorError
+from cubindgen.headers import targets
 from cubindgen.headers.model import Api
-from cubindgen.headers.parse import parse
 from cubindgen.libraries import Library, load_libraries
 
 NEWER_HEADERS_VARIABLE = "CUDA_PYTHON_NEWER_HEADERS"
@@ -36,10 +33,11 @@ class Toolkit:
     compiler: str = "cc"
     # Headers that take the place of the toolkit's, for a library that comes with the driver and so may be newer.
     newer: Path | None = field(default_factory=_newer_headers)
+    platform: str = field(default_factory=targets.this_platform)
 
     @property
     def include_dirs(self) -> list[Path]:
-        layouts = (f"targets/{platform.machine()}-linux/include", "include", "nvvm/include")
+        layouts = [*(f"targets/{each}/include" for each in targets.PLATFORMS[self.platform]), "include", "nvvm/include"]
         own = [self.root / layout for layout in layouts if (self.root / layout).is_dir()]
         return [self.shims, *filter(None, [self.newer]), *own]
 
@@ -47,7 +45,7 @@ class Toolkit:
         """Those of `libraries.toml` that this toolkit gets bindings for."""
         return {
             name: library
-            for name, library in load_libraries(common).items()
+            for name, library in load_libraries(common, self.platform).items()
             if not library.optional or any((each / library.headers[0]).is_file() for each in self.include_dirs)
         }
 
@@ -80,28 +78,13 @@ class Toolkit:
             )
 
     def parse(self, library: Library) -> Api:
+        # Not at the top: tests on another platform use the rest of this class, and have no libclang.
+        from cubindgen.headers.parse import parse
+
         flags = [f"-I{directory}" for directory in self.include_dirs]
-        flags += ["-nostdinc", *(f"-isystem{directory}" for directory in _system_include_dirs(self.compiler))]
+        flags += targets.parser_flags(self.compiler, self.platform)
         api = parse(library.includes, self.headers([library]), flags)
         for name, function in api.functions.items():
             if library.exports_inline_functions and not function.symbol:
                 api.functions[name] = replace(function, symbol=name, ptds_symbol=name)
         return api
-
-
-@functools.cache
-def _system_include_dirs(compiler: str) -> list[str]:
-    try:
-        command = [compiler, "-E", "-v", "-xc", "-"]
-        report = subprocess.run(command, input="", capture_output=True, text=True, check=True).stderr
-    except (OSError, subprocess.CalledProcessError) as error:
-        raise GeneratorError(f"cannot run the C compiler {compiler}: {error}. Install one, or set CC.") from None
-    # The list's title is translated, but its lines are the only ones that hold a directory and nothing else.
-    return [line[1:] for line in report.splitlines() if line.startswith(" /") and _is_directory(line[1:])]
-
-
-def _is_directory(text: str) -> bool:
-    try:
-        return Path(text).is_dir()
-    except OSError:  # A command line, too long for a file name.
-        return False
