@@ -58,6 +58,10 @@ class Simulator:
         """The functions called since the reset, in order and without `_v2`."""
         return [name for name in self._read("calls") if not among or name in among]
 
+    def arguments(self, *among: str) -> list[str]:
+        """As `function: name=value ...`, what some calls were given that would decide what a real driver does."""
+        return [line for line in self._read("arguments") if not among or line.partition(":")[0] in among]
+
     def launches(self) -> list[Launch]:
         return [Launch(**json.loads(line)) for line in self._read("launches")]
 

@@ -3,6 +3,7 @@
 
 API cuMemAdvise_v2(CUdeviceptr start, size_t size, CUmem_advise advice, CUmemLocation place) {
     ENTER();
+    note("size=%zu advice=%d location=%d:%d", size, advice, place.type, place.id);
     bool names_accessor = advice == CU_MEM_ADVISE_SET_ACCESSED_BY || advice == CU_MEM_ADVISE_UNSET_ACCESSED_BY;
     TRY(check_managed(start, size, names_accessor || advice == CU_MEM_ADVISE_SET_PREFERRED_LOCATION ? &place : NULL));
     REQUIRE(!names_accessor || place.type <= CU_MEM_LOCATION_TYPE_HOST, INVALID_VALUE);

@@ -15,6 +15,8 @@ static size_t halved(size_t extent) { return extent > 1 ? extent / 2 : extent; }
 /* The levels of a mipmap follow it in a list, and belong to the driver. */
 static CUresult create_array(void *out, CUDA_ARRAY3D_DESCRIPTOR shape, unsigned levels) {
     REQUIRE(current_context(), INVALID_CONTEXT);
+    note("shape=%zux%zux%zu format=%#x channels=%u flags=%u levels=%u", shape.Width, shape.Height, shape.Depth,
+         shape.Format, shape.NumChannels, shape.Flags, levels);
     REQUIRE(shape.Width && (shape.Height || !shape.Depth), INVALID_VALUE);
     REQUIRE(shape.NumChannels == 1 || shape.NumChannels == 2 || shape.NumChannels == 4, INVALID_VALUE);
     REQUIRE((shape.Width | shape.Height | shape.Depth) < 1 << 16, INVALID_VALUE);
@@ -56,6 +58,13 @@ API cuArray3DCreate(CUarray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape) {
 API cuMipmappedArrayCreate(CUmipmappedArray *out, const CUDA_ARRAY3D_DESCRIPTOR *shape, unsigned levels) {
     ENTER();
     return create_array(out, *shape, at_least_one(levels));
+}
+
+API cuArray3DGetDescriptor(CUDA_ARRAY3D_DESCRIPTOR *shape, CUarray handle) {
+    ENTER();
+    LOOK_UP(array, ARRAY, handle);
+    *shape = array->array.shape;
+    return CUDA_SUCCESS;
 }
 
 API cuArrayDestroy(CUarray handle) {
@@ -108,6 +117,10 @@ static CUresult bind(unsigned long long *out, const CUDA_RESOURCE_DESC *resource
         REQUIRE(!is_surface || source->array.shape.Flags & CUDA_ARRAY3D_SURFACE_LDST, INVALID_VALUE);
         source->array.users++;
     } else {
+        /* The size of a linear resource lies where the width of a pitched one does. */
+        note("type=%d format=%#x channels=%u extent=%zux%zu pitch=%zu", resource->resType, resource->res.pitch2D.format,
+             resource->res.pitch2D.numChannels, resource->res.pitch2D.width, resource->res.pitch2D.height,
+             resource->res.pitch2D.pitchInBytes);
         source = containing((void *)resource->res.linear.devPtr);
         REQUIRE(source && source->live && resource->res.linear.devPtr % 512 == 0, INVALID_VALUE);
         REQUIRE(resource->resType == CU_RESOURCE_TYPE_LINEAR || resource->res.pitch2D.pitchInBytes % 32 == 0, INVALID_VALUE);
@@ -132,6 +145,11 @@ API cuTexObjectCreate(CUtexObject *out, const CUDA_RESOURCE_DESC *resource, cons
     ENTER();
     REQUIRE(sampling, INVALID_VALUE);
     REQUIRE(!view, NOT_SUPPORTED);
+    const CUDA_TEXTURE_DESC *s = sampling;
+    note("address=%d,%d,%d filter=%d flags=%#x anisotropy=%u mipmap=%d,%g,%g,%g border=%g,%g,%g,%g", s->addressMode[0],
+         s->addressMode[1], s->addressMode[2], s->filterMode, s->flags, s->maxAnisotropy, s->mipmapFilterMode,
+         s->mipmapLevelBias, s->minMipmapLevelClamp, s->maxMipmapLevelClamp, s->borderColor[0], s->borderColor[1],
+         s->borderColor[2], s->borderColor[3]);
     return bind(out, resource, false);
 }
 
@@ -155,14 +173,15 @@ API cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_
                            const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
                            const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
                            CUtensorMapL2promotion promotion, CUtensorMapFloatOOBfill fill) {
-    (void)type, (void)swizzle, (void)promotion, (void)fill;
     ENTER();
+    note("type=%d interleave=%d swizzle=%d promotion=%d fill=%d", type, interleave, swizzle, promotion, fill);
     uint64_t words[16] = {(uintptr_t)address};
     REQUIRE((uintptr_t)map % 64 == 0 && (uintptr_t)address % 16 == 0, INVALID_VALUE);
     REQUIRE(rank >= (interleave ? 3 : 1) && rank <= 5, INVALID_VALUE);
     for (unsigned i = 0; i < rank; i++) {
         REQUIRE(extents[i] && box[i] && box[i] <= 256 && steps[i] && steps[i] <= 8, INVALID_VALUE);
         REQUIRE(!i || strides[i - 1] % 16 == 0, INVALID_VALUE);
+        note("extent=%zu stride=%zu box=%u step=%u", (size_t)extents[i], i ? (size_t)strides[i - 1] : 0, box[i], steps[i]);
         words[3 * i + 1] = extents[i], words[3 * i + 2] = i ? strides[i - 1] : 0, words[3 * i + 3] = box[i];
     }
     memcpy(map, words, sizeof words);

@@ -16,6 +16,7 @@ CUresult check_managed(CUdeviceptr start, size_t size, const CUmemLocation *to) 
 
 static CUresult prefetch(CUdeviceptr start, size_t size, const CUmemLocation *to) {
     TRY(check_managed(start, size, to));
+    if (to) note("size=%zu location=%d:%d", size, to->type, to->id);
     if (to) containing((void *)start)->allocation.advice.prefetched = *to;
     return CUDA_SUCCESS;
 }
@@ -50,6 +51,8 @@ API cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t
         REQUIRE(indices, INVALID_VALUE);
         TRY(check_batch(count, indices, given, stream));
         for (CUmemcpyAttributes *each = attributes; each < attributes + given; each++) {
+            note("order=%d source=%d:%d target=%d:%d flags=%u", each->srcAccessOrder, each->srcLocHint.type,
+                 each->srcLocHint.id, each->dstLocHint.type, each->dstLocHint.id, each->flags);
             REQUIRE(each->srcAccessOrder && each->srcAccessOrder <= CU_MEMCPY_SRC_ACCESS_ORDER_ANY, INVALID_VALUE);
             REQUIRE(each->flags <= CU_MEMCPY_FLAG_PREFER_OVERLAP_WITH_COMPUTE, INVALID_VALUE);
         }

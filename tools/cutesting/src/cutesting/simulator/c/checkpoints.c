@@ -19,10 +19,25 @@ static CUresult step(int process, CUprocessState from, CUprocessState to) {
         ENTER(); \
         return step(process, CU_PROCESS_STATE_##from, CU_PROCESS_STATE_##to); \
     }
-STEP(Lock, RUNNING, LOCKED)
 STEP(Checkpoint, LOCKED, CHECKPOINTED)
-STEP(Restore, CHECKPOINTED, LOCKED)
 STEP(Unlock, LOCKED, RUNNING)
+
+API cuCheckpointProcessLock(int process, CUcheckpointLockArgs *arguments) {
+    ENTER();
+    note("timeout=%u", arguments ? arguments->timeoutMs : 0);
+    return step(process, CU_PROCESS_STATE_RUNNING, CU_PROCESS_STATE_LOCKED);
+}
+
+API cuCheckpointProcessRestore(int process, CUcheckpointRestoreArgs *arguments) {
+    (void)arguments;
+    ENTER();
+#if CUDA_VERSION >= 13000
+    /* A simulated device's UUID begins with its ordinal. */
+    for (unsigned i = 0; arguments && i < arguments->gpuPairsCount; i++)
+        note("device %d to %d", arguments->gpuPairs[i].oldUuid.bytes[0], arguments->gpuPairs[i].newUuid.bytes[0]);
+#endif
+    return step(process, CU_PROCESS_STATE_CHECKPOINTED, CU_PROCESS_STATE_LOCKED);
+}
 
 API cuCheckpointProcessGetState(int process, CUprocessState *out) {
     ENTER();

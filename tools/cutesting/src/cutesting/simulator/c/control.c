@@ -10,7 +10,7 @@ typedef struct { FILE *file; char *text; size_t size; } Log;
 
 static const char *const KIND_NAMES[KINDS] = {
     "context", "stream", "event", "allocation", "pool", "library", "kernel", "graph", "executable", "user object",
-    "reservation", "physical memory", "array", "texture or surface", "graphics resource",
+    "reservation", "physical memory", "array", "texture or surface", "graphics resource", "link",
 };
 
 bool initialized;
@@ -20,7 +20,7 @@ __thread const char *caller;
 static Object *objects;
 static size_t created;
 static long live[KINDS];
-static Log calls, launches, violations, with_gil;
+static Log calls, launches, violations, with_gil, notes;
 static struct { char function[64]; CUresult status; int after, times; } fault;
 
 static void clear(Log *log) {
@@ -57,13 +57,24 @@ void leave(CUresult *entered) {
     pthread_mutex_unlock(&lock);
 }
 
+static void write_line(Log *log, const char *format, va_list arguments) {
+    fprintf(log->file, "%.*s: ", stem(caller), caller);
+    vfprintf(log->file, format, arguments);
+    fputc('\n', log->file);
+}
+
 void violation(const char *format, ...) {
     if (!violations.file) clear(&violations);
     va_list arguments;
     va_start(arguments, format);
-    fprintf(violations.file, "%.*s: ", stem(caller), caller);
-    vfprintf(violations.file, format, arguments);
-    fputc('\n', violations.file);
+    write_line(&violations, format, arguments);
+    va_end(arguments);
+}
+
+void note(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (notes.file) write_line(&notes, format, arguments);
     va_end(arguments);
 }
 
@@ -113,6 +124,7 @@ EXPORT void simReset(void) {
     clear(&launches);
     clear(&violations);
     clear(&with_gil);
+    clear(&notes);
     fault.times = 0;
     pthread_mutex_unlock(&lock);
 }
@@ -138,13 +150,15 @@ EXPORT void simFinish(void) {
     pthread_mutex_unlock(&lock);
 }
 
-/* One entry a line, of "calls", "launches", "gil", "violations" or "live". It lasts until the thread asks again. */
+/* One entry a line, of "calls", "arguments", "launches", "gil", "violations" or "live".
+ * It lasts until the thread asks again. */
 EXPORT const char *simRead(const char *name) {
     static __thread Log answer;
     pthread_mutex_lock(&lock);
     clear(&answer);
     Log *log = !strcmp(name, "calls") ? &calls : !strcmp(name, "launches") ? &launches : &violations;
     if (!strcmp(name, "gil")) log = &with_gil;
+    if (!strcmp(name, "arguments")) log = &notes;
     if (!strcmp(name, "live")) {
         for (int kind = 0; kind < KINDS; kind++)
             if (live[kind]) fprintf(answer.file, "%s=%ld\n", KIND_NAMES[kind], live[kind]);
@@ -192,7 +206,12 @@ API cuGetExportTable(const void **table, const CUuuid *id) {
 static const struct { const char *symbol; int since; } LATER_VERSIONS[] = {
     {"cuCtxGetDevice_v2", 13000},
     {"cuCtxSynchronize_v2", 13000},
+    {"cuGraphAddDependencies_v2", 12030},
     {"cuGraphAddNode_v2", 12030},
+    {"cuGraphGetEdges_v2", 12030},
+    {"cuGraphNodeGetDependencies_v2", 12030},
+    {"cuGraphNodeGetDependentNodes_v2", 12030},
+    {"cuGraphRemoveDependencies_v2", 12030},
     {"cuStreamGetCaptureInfo_v3", 12030},
     {"cuStreamGetCtx_v2", 12050},
     {"cuStreamUpdateCaptureDependencies_v2", 12030},

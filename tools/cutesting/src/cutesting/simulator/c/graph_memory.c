@@ -7,6 +7,9 @@ static struct { uint64_t used, used_high, reserved, reserved_high; } totals[DEVI
 CUresult allocation_node(CUDA_MEM_ALLOC_NODE_PARAMS_v2 *p, Work *work) {
     Memory memory;
     int device;
+    note("allocation size=%zu type=%d location=%d:%d", p->bytesize, p->poolProps.allocType, p->poolProps.location.type,
+         p->poolProps.location.id);
+    note_access(p->accessDescs, p->accessDescCount);
     TRY(locate(&p->poolProps.location, p->poolProps.allocType, &memory, &device));
     REQUIRE(!p->poolProps.handleTypes, INVALID_VALUE);
     TRY(allocate(&p->dptr, p->bytesize, memory, device, NULL));

@@ -14,13 +14,14 @@ static CUresult enrol(CUgraphicsResource *out, unsigned name, bool is_buffer) {
 
 API cuGraphicsGLRegisterBuffer(CUgraphicsResource *out, unsigned name, unsigned flags) {
     ENTER();
+    note("name=%u flags=%u", name, flags);
     REQUIRE(flags <= CU_GRAPHICS_REGISTER_FLAGS_WRITE_DISCARD, INVALID_VALUE);
     return enrol(out, name, true);
 }
 
 API cuGraphicsGLRegisterImage(CUgraphicsResource *out, unsigned name, unsigned target, unsigned flags) {
-    (void)flags;
     ENTER();
+    note("name=%u target=%#x flags=%u", name, target, flags);
     REQUIRE(target, INVALID_VALUE);
     return enrol(out, name, false);
 }

@@ -120,6 +120,7 @@ static Object *copy_of(const Object *graph, bool is_new_definition) {
         Work *new = by_id[old->node->id] = append(&copy->graph.nodes, *old);
         Node *node = new->node = memcpy(malloc(sizeof(Node)), old->node, sizeof(Node));
         node->graph = copy;
+        node->source = (CUgraphNode)old;
         node->original = is_new_definition ? NULL : node->original ? node->original : (CUgraphNode)old;
         if (new->action == CHILD) {
             new->subject = copy_of(old->subject, is_new_definition);
@@ -170,6 +171,7 @@ void dismantle_inside(const Work *node) {
 static CUresult begin_capture(CUstream handle, Object *graph, CUstreamCaptureMode mode) {
     REQUIRE(handle && handle != CU_STREAM_LEGACY, STREAM_CAPTURE_UNSUPPORTED);
     LOOK_UP_STREAM(stream, handle);
+    note("mode=%d", mode);
     REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED, INVALID_VALUE);
     REQUIRE(!stream->owner, ILLEGAL_STATE);
     if (!graph) {
@@ -292,6 +294,7 @@ API cuGraphConditionalHandleCreate(CUgraphConditionalHandle *condition, CUgraph 
     ENTER();
     LOOK_UP(graph, GRAPH, handle);
     REQUIRE(look_up(CONTEXT, context), INVALID_CONTEXT);
+    note("default=%u flags=%u", value, flags);
     *condition = ++serial << 32 | (flags & CU_GRAPH_COND_ASSIGN_DEFAULT ? value : 0);
     return CUDA_SUCCESS;
 }
@@ -299,6 +302,7 @@ API cuGraphConditionalHandleCreate(CUgraphConditionalHandle *condition, CUgraph 
 API cuGraphDebugDotPrint(CUgraph handle, const char *path, unsigned flags) {
     ENTER();
     LOOK_UP(graph, GRAPH, handle);
+    note("flags=%#x", flags);
     FILE *file = fopen(path, "w");
     REQUIRE(file, OPERATING_SYSTEM);
     fprintf(file, "digraph dot { // flags=%u\n", flags);
@@ -312,6 +316,7 @@ API cuGraphInstantiateWithParams(CUgraphExec *result, CUgraph handle, CUDA_GRAPH
     parameters->result_out = CUDA_GRAPH_INSTANTIATE_ERROR;
     ENTER();
     LOOK_UP(graph, GRAPH, handle);
+    note("flags=%u", (unsigned)parameters->flags);
     REQUIRE(!graph->graph.origin, ILLEGAL_STATE);
     /* cuda.h, CUgraphInstantiateResult. */
     if (!visit_all(graph, false)) {

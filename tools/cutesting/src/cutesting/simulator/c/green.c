@@ -21,6 +21,7 @@ static CUresult describe(CUdevResource *out, CUdevResourceType type, int device,
         out->wqConfig.wqConcurrencyLimit = share.queues ? share.queues : 8;
         out->wqConfig.sharingScope = share.scope;
     }
+    if (type == CU_DEV_RESOURCE_TYPE_WORKQUEUE) *out = (CUdevResource){.type = type};
 #endif
     return type == out->type ? CUDA_SUCCESS : CUDA_ERROR_INVALID_RESOURCE_TYPE;
 }
@@ -43,8 +44,8 @@ API cuGreenCtxGetDevResource(CUgreenCtx handle, CUdevResource *out, CUdevResourc
 
 API cuDevSmResourceSplitByCount(CUdevResource *groups, unsigned *count, const CUdevResource *whole, CUdevResource *rest,
                                 unsigned flags, unsigned least) {
-    (void)flags;
     ENTER();
+    if (groups) note("groups=%u size=%u flags=%u", *count, least, flags);
     REQUIRE(whole->type == CU_DEV_RESOURCE_TYPE_SM, INVALID_RESOURCE_TYPE);
     REQUIRE(least <= whole->sm.smCount, INVALID_RESOURCE_CONFIGURATION);
     unsigned each = least ? (least + PAIR - 1) / PAIR * PAIR : PAIR, possible = whole->sm.smCount / each;
@@ -62,6 +63,9 @@ API cuDevSmResourceSplit(CUdevResource *groups, unsigned count, const CUdevResou
     REQUIRE(whole->type == CU_DEV_RESOURCE_TYPE_SM, INVALID_RESOURCE_TYPE);
     unsigned left = whole->sm.smCount;
     for (unsigned i = 0; i < count; i++) {
+        if (groups)
+            note("size=%u together=%u preferred=%u flags=%u", wanted[i].smCount, wanted[i].coscheduledSmCount,
+                 wanted[i].preferredCoscheduledSmCount, wanted[i].flags);
         if (!wanted[i].smCount) wanted[i].smCount = left;
         unsigned size = wanted[i].smCount;
         REQUIRE(size && size <= left && size % PAIR == 0, INVALID_RESOURCE_CONFIGURATION);
@@ -82,6 +86,7 @@ API cuDevResourceGenerateDesc(CUdevResourceDesc *out, CUdevResource *resources, 
     REQUIRE(count, INVALID_VALUE);
     for (CUdevResource *each = resources; each < resources + count; each++) {
         REQUIRE(each->type != CU_DEV_RESOURCE_TYPE_INVALID, INVALID_RESOURCE_TYPE);
+        note("type=%d", each->type);
         if (each->type == CU_DEV_RESOURCE_TYPE_SM) share.sms += each->sm.smCount;
 #if CUDA_VERSION >= 13010
         if (each->type != CU_DEV_RESOURCE_TYPE_WORKQUEUE_CONFIG) continue;
@@ -110,6 +115,14 @@ API cuCtxFromGreenCtx(CUcontext *out, CUgreenCtx handle) {
     LOOK_UP(context, CONTEXT, handle);
     *out = (CUcontext)context;
     return CUDA_SUCCESS;
+}
+
+API cuGreenCtxStreamCreate(CUstream *out, CUgreenCtx handle, unsigned flags, int priority) {
+    REQUIRE(flags == CU_STREAM_NON_BLOCKING, INVALID_VALUE);
+    TRY(cuCtxPushCurrent((CUcontext)handle));
+    CUresult status = cuStreamCreateWithPriority(out, flags, priority);
+    cuCtxPopCurrent(NULL);
+    return status;
 }
 
 API cuGreenCtxDestroy(CUgreenCtx handle) {

@@ -317,15 +317,36 @@ CUresult kernel_node(CUDA_KERNEL_NODE_PARAMS_v3 *p, Work *work) {
     return CUDA_SUCCESS;
 }
 
+static CUlaunchAttributeValue *attribute_of(Node *node, CUlaunchAttributeID id) {
+    switch (id) {
+    case CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION: return &node->cluster;
+    case CU_LAUNCH_ATTRIBUTE_COOPERATIVE: return &node->cooperative;
+    case CU_LAUNCH_ATTRIBUTE_PRIORITY: return &node->priority;
+    default: return NULL;
+    }
+}
+
+API cuGraphKernelNodeGetAttribute(CUgraphNode handle, CUkernelNodeAttrID id, CUkernelNodeAttrValue *value) {
+    ENTER();
+    Work *work = look_up_node(handle);
+    REQUIRE(work && work->action == LAUNCH, INVALID_VALUE);
+    REQUIRE(attribute_of(work->node, id), NOT_SUPPORTED);
+    *value = *attribute_of(work->node, id);
+    return CUDA_SUCCESS;
+}
+
 API cuLaunchKernelEx(const CUlaunchConfig *c, CUfunction handle, void **arguments, void **extra) {
     ENTER();
     LOOK_UP(kernel, KERNEL, handle);
     LOOK_UP_STREAM(stream, c->hStream);
     TRY(check_launch(c, kernel, arguments, extra));
     TRY(submit(stream, launch_of(kernel, arguments)));
-    if (stream->owner)
-        stream->owner->graph.nodes.last->node->parameters =
-            (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = kept_launch(c, kernel, arguments)};
+    if (stream->owner) {
+        Node *node = stream->owner->graph.nodes.last->node;
+        node->parameters = (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel = kept_launch(c, kernel, arguments)};
+        for (unsigned i = 0; i < c->numAttrs; i++)
+            if (attribute_of(node, c->attrs[i].id)) *attribute_of(node, c->attrs[i].id) = c->attrs[i].value;
+    }
     if (launch_log()) log_launch(launch_log(), c, kernel, arguments);
     return CUDA_SUCCESS;
 }

@@ -234,6 +234,10 @@ static Object *default_pool(Memory memory, int device) {
     return *slot ? *slot : (*slot = prepare_pool(create_builtin(POOL, device), memory));
 }
 
+void note_access(const CUmemAccessDesc *access, size_t count) {
+    for (; count--; access++) note("location=%d:%d access=%d", access->location.type, access->location.id, access->flags);
+}
+
 CUresult locate(const CUmemLocation *location, CUmemAllocationType type, Memory *memory, int *device) {
     bool on_device = location->type == CU_MEM_LOCATION_TYPE_DEVICE;
     REQUIRE(type != CU_MEM_ALLOCATION_TYPE_INVALID, INVALID_VALUE);
@@ -273,6 +277,8 @@ API cuMemPoolCreate(CUmemoryPool *handle, const CUmemPoolProps *properties) {
     ENTER();
     Memory memory;
     int device;
+    note("type=%d location=%d:%d handles=%d limit=%zu", properties->allocType, properties->location.type,
+         properties->location.id, properties->handleTypes, properties->maxSize);
     TRY(locate(&properties->location, properties->allocType, &memory, &device));
     /* cuda.h, cuMemPoolCreate: a pool on no particular node of the host cannot be shared. */
     REQUIRE(!properties->handleTypes || properties->location.type != CU_MEM_LOCATION_TYPE_HOST, INVALID_VALUE);
@@ -334,6 +340,7 @@ API cuMemPoolSetAttribute(CUmemoryPool handle, CUmemPool_attribute attribute, vo
     LOOK_UP(pool, POOL, handle);
     REQUIRE(attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, NOT_SUPPORTED);
     pool->pool.threshold = *(uint64_t *)value;
+    note("threshold=%zu", (size_t)pool->pool.threshold);
     return CUDA_SUCCESS;
 }
 
@@ -347,6 +354,7 @@ API cuMemPoolTrimTo(CUmemoryPool handle, size_t kept) {
 API cuMemPoolSetAccess(CUmemoryPool handle, const CUmemAccessDesc *map, size_t count) {
     ENTER();
     LOOK_UP(pool, POOL, handle);
+    note_access(map, count);
     for (size_t i = 0; i < count; i++) {
         REQUIRE(map[i].location.id >= 0 && map[i].location.id < DEVICES, INVALID_DEVICE);
         pool->pool.access[map[i].location.id] = map[i].flags;

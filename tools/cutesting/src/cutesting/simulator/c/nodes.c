@@ -91,6 +91,7 @@ static CUresult work_of(CUgraphNodeParams *p, Object *holder, Work *work) {
     case CU_GRAPH_NODE_TYPE_MEMSET: {
         const CUDA_MEMSET_NODE_PARAMS_v2 *m = &p->memset;
         size_t row = m->width * m->elementSize;
+        note("fill value=%#x element=%u width=%zu height=%zu", m->value, m->elementSize, m->width, m->height);
         /* cuda.h, cuGraphAddMemsetNode. */
         REQUIRE(m->elementSize == 1 || m->elementSize == 2 || m->elementSize == 4, INVALID_VALUE);
         REQUIRE(m->width && m->height && (m->height == 1 || m->pitch >= row), INVALID_VALUE);
@@ -120,6 +121,7 @@ static CUresult work_of(CUgraphNodeParams *p, Object *holder, Work *work) {
     case CU_GRAPH_NODE_TYPE_CONDITIONAL: {
         CUDA_CONDITIONAL_NODE_PARAMS *c = &p->conditional;
         unsigned most = c->type == CU_GRAPH_COND_TYPE_SWITCH ? UINT16_MAX : c->type == CU_GRAPH_COND_TYPE_IF ? 2 : 1;
+        note("conditional type=%d size=%u", c->type, c->size);
         REQUIRE(c->handle && c->size && c->size <= most, INVALID_VALUE);
         REQUIRE(look_up(CONTEXT, c->ctx), INVALID_CONTEXT);
         *work = (Work){.action = CONDITIONAL, .count = c->size, .value = (unsigned)c->handle, .width = c->type};
@@ -152,23 +154,6 @@ API cuGraphAddNode_v2(CUgraphNode *result, CUgraph handle, const CUgraphNode *de
     if (work.action == ALLOCATE) parameters->alloc.dptr = own.alloc.dptr;
     *result = (CUgraphNode)added;
     return CUDA_SUCCESS;
-}
-
-API cuGraphAddNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                   CUgraphNodeParams *parameters) {
-    return cuGraphAddNode_v2(node, graph, dependencies, NULL, count, parameters);
-}
-
-API cuGraphAddHostNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                       const CUDA_HOST_NODE_PARAMS *host) {
-    CUgraphNodeParams parameters = {.type = CU_GRAPH_NODE_TYPE_HOST, .host = {.fn = host->fn, .userData = host->userData}};
-    return cuGraphAddNode(node, graph, dependencies, count, &parameters);
-}
-
-API cuGraphAddChildGraphNode(CUgraphNode *node, CUgraph graph, const CUgraphNode *dependencies, size_t count,
-                             CUgraph child) {
-    CUgraphNodeParams parameters = {.type = CU_GRAPH_NODE_TYPE_GRAPH, .graph = {.graph = child}};
-    return cuGraphAddNode(node, graph, dependencies, count, &parameters);
 }
 
 /* cuda.h, cuGraphNodeSetParams: the type stays, and nodes of memory cannot be changed. */
@@ -269,6 +254,30 @@ API cuGraphNodeGetDependencies_v2(CUgraphNode node, CUgraphNode *nodes, CUgraphE
 API cuGraphNodeGetDependentNodes_v2(CUgraphNode node, CUgraphNode *nodes, CUgraphEdgeData *edges, size_t *count) {
     ENTER();
     return list_neighbours(node, false, nodes, edges, count);
+}
+
+API cuGraphGetEdges_v2(CUgraph handle, CUgraphNode *from, CUgraphNode *to, CUgraphEdgeData *edges, size_t *count) {
+    ENTER();
+    LOOK_UP(graph, GRAPH, handle);
+    size_t found = 0;
+    for (Work *later = graph->graph.nodes.first; later; later = later->next)
+        for (size_t i = 0; i < later->node->after.count && (!from || found < *count); i++, found++) {
+            if (!from) continue;
+            from[found] = later->node->after.nodes[i], to[found] = (CUgraphNode)later;
+            if (edges) memset(&edges[found], 0, sizeof *edges);
+        }
+    *count = found;
+    return CUDA_SUCCESS;
+}
+
+API cuGraphNodeFindInClone(CUgraphNode *out, CUgraphNode original, CUgraph handle) {
+    ENTER();
+    LOOK_UP(clone, GRAPH, handle);
+    Work *found = clone->graph.nodes.first;
+    while (found && found->node->source != original) found = found->next;
+    REQUIRE(found, INVALID_VALUE);
+    *out = (CUgraphNode)found;
+    return CUDA_SUCCESS;
 }
 
 /* cuda.h: adding an edge that exists is an error, and so is removing one that does not. */

@@ -45,7 +45,7 @@
 
 typedef enum {
     CONTEXT, STREAM, EVENT, ALLOCATION, POOL, LIBRARY, KERNEL, GRAPH, EXECUTABLE, USER_OBJECT,
-    RESERVATION, PHYSICAL, ARRAY, TEXTURE, GRAPHICS, KINDS
+    RESERVATION, PHYSICAL, ARRAY, TEXTURE, GRAPHICS, LINK, KINDS
 } Kind;
 typedef enum { DEVICE_MEMORY, PINNED_MEMORY, MANAGED_MEMORY } Memory;
 typedef enum { NOTHING, WAIT, COPY, FILL, FREE, LAUNCH, CALLBACK, CHILD, CONDITIONAL, REPLAY, ALLOCATE, DEALLOCATE } Action;
@@ -65,7 +65,9 @@ typedef struct {
     CUgraphNodeParams parameters;
     unsigned id;
     bool destroyed, disabled;
+    CUlaunchAttributeValue cluster, cooperative, priority; /* Those of a captured launch. */
     CUgraphNode original; /* In an executable, the node that it was made from. */
+    CUgraphNode source;   /* In any copy, the node that it was copied from. */
 } Node;
 
 /* An entry of a stream's queue, or a node of a graph. */
@@ -124,6 +126,7 @@ struct Object {
             pthread_t thread;
             unsigned users;           /* Of an executable's copy: the executable, and each launch under way. */
         } graph;
+        struct { char *image, *info, *errors; size_t size, info_size, errors_size; } link;
         struct { CUhostFn destroy; void *data; unsigned references; } user;
     };
 };
@@ -139,6 +142,8 @@ Object *create_builtin(Kind kind, int device);
 Object *look_up(Kind kind, const void *handle);
 void release(Object *object);
 void violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+/* Logs arguments that decide what a real driver does, though they change little or nothing here. */
+void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 FILE *launch_log(void);
 
 /* devices.c */
@@ -179,6 +184,7 @@ Object *list_allocation(void *base, size_t size, Memory memory, int device);
 void run_memory_work(const Work *work);
 CUresult allocate(void *result, size_t size, Memory memory, int device, Object *pool);
 CUresult find_range(const char *start, size_t size, Object **allocation);
+void note_access(const CUmemAccessDesc *access, size_t count);
 CUresult locate(const CUmemLocation *location, CUmemAllocationType type, Memory *memory, int *device);
 
 /* kernels.c */

@@ -135,6 +135,7 @@ static CUresult refuse_in_capture(Object *stream) {
 API cuStreamCreateWithPriority(CUstream *handle, unsigned flags, int priority) {
     ENTER();
     REQUIRE(current_context(), INVALID_CONTEXT);
+    note("flags=%u priority=%d", flags, priority);
     REQUIRE(flags <= CU_STREAM_NON_BLOCKING, INVALID_VALUE);
     Object *stream = enlist(create(STREAM, current_context()->device));
     stream->flags = flags;
@@ -235,6 +236,7 @@ API cuLaunchHostFunc(CUstream handle, CUhostFn callback, void *data) {
 API cuEventCreate(CUevent *handle, unsigned flags) {
     ENTER();
     REQUIRE(current_context(), INVALID_CONTEXT);
+    note("flags=%u", flags);
     REQUIRE(!(flags & CU_EVENT_INTERPROCESS) || flags & CU_EVENT_DISABLE_TIMING, INVALID_VALUE);
     Object *event = create(EVENT, current_context()->device);
     event->flags = flags;

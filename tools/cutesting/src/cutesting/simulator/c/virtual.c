@@ -27,12 +27,14 @@ static CUresult check_properties(const CUmemAllocationProp *wanted) {
 API cuMemGetAllocationGranularity(size_t *out, const CUmemAllocationProp *wanted, CUmemAllocationGranularity_flags option) {
     ENTER();
     REQUIRE(option <= CU_MEM_ALLOC_GRANULARITY_RECOMMENDED, INVALID_VALUE);
+    note("option=%d", option);
     *out = GRANULARITY;
     return check_properties(wanted);
 }
 
 API cuMemAddressReserve(CUdeviceptr *out, size_t size, size_t alignment, CUdeviceptr hint, unsigned long long flags) {
     ENTER();
+    note("size=%zu alignment=%zu hinted=%d", size, alignment, hint != 0);
     REQUIRE(size && !flags && !((size | hint) % GRANULARITY) && !(alignment & (alignment - 1)), INVALID_VALUE);
     if (!end) {
         void *space = mmap(NULL, ADDRESSES, PROT_NONE, UNBACKED, -1, 0);
@@ -80,26 +82,43 @@ API cuMemAddressFree(CUdeviceptr start, size_t size) {
     return CUDA_SUCCESS;
 }
 
-static Object *new_physical(int file, int device, Memory memory) {
-    Object *physical = create(PHYSICAL, device);
+/* The memory's properties follow it in its file, where other processes find them. */
+static CUmemAllocationProp properties_of(const Object *physical) {
+    CUmemAllocationProp found = {0};
+    return pread(physical->file, &found, sizeof found, physical->allocation.size) > 0 ? found : (CUmemAllocationProp){0};
+}
+
+static CUresult open_physical(CUmemGenericAllocationHandle *out, int file) {
+    off_t size = lseek(file, 0, SEEK_END);
+    if (size % (off_t)GRANULARITY != sizeof(CUmemAllocationProp)) return close(file), CUDA_ERROR_INVALID_VALUE;
+    Object *physical = create(PHYSICAL, 0);
     physical->file = file;
-    physical->allocation.size = lseek(file, 0, SEEK_END);
-    physical->allocation.memory = memory;
-    return physical;
+    physical->allocation.size = size - sizeof(CUmemAllocationProp);
+    CUmemAllocationProp found = properties_of(physical);
+    physical->device = found.location.id;
+    physical->allocation.memory = found.location.type == CU_MEM_LOCATION_TYPE_DEVICE ? DEVICE_MEMORY : PINNED_MEMORY;
+    physical->flags = found.requestedHandleTypes;
+    *out = (uintptr_t)physical;
+    return CUDA_SUCCESS;
+}
+
+API cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *out, CUmemGenericAllocationHandle handle) {
+    ENTER();
+    LOOK_UP(physical, PHYSICAL, (void *)handle);
+    *out = properties_of(physical);
+    return CUDA_SUCCESS;
 }
 
 API cuMemCreate(CUmemGenericAllocationHandle *out, size_t size, const CUmemAllocationProp *wanted, unsigned long long flags) {
     ENTER();
+    note("size=%zu location=%d:%d handles=%d rdma=%d", size, wanted->location.type, wanted->location.id,
+         wanted->requestedHandleTypes, wanted->allocFlags.gpuDirectRDMACapable);
     TRY(check_properties(wanted));
     REQUIRE(size && !flags && !(size % GRANULARITY), INVALID_VALUE);
     REQUIRE(size <= (size_t)1 << 32, OUT_OF_MEMORY);
     int file = memfd_create("simulated memory", MFD_CLOEXEC);
-    REQUIRE(!ftruncate(file, size), OUT_OF_MEMORY);
-    bool on_device = wanted->location.type == CU_MEM_LOCATION_TYPE_DEVICE;
-    Object *physical = new_physical(file, wanted->location.id, on_device ? DEVICE_MEMORY : PINNED_MEMORY);
-    physical->flags = wanted->requestedHandleTypes;
-    *out = (uintptr_t)physical;
-    return CUDA_SUCCESS;
+    REQUIRE(pwrite(file, wanted, sizeof *wanted, size) > 0, OUT_OF_MEMORY);
+    return open_physical(out, file);
 }
 
 API cuMemRelease(CUmemGenericAllocationHandle handle) {
@@ -125,6 +144,7 @@ API cuMemMap(CUdeviceptr start, size_t size, size_t offset, CUmemGenericAllocati
 
 API cuMemSetAccess(CUdeviceptr start, size_t size, const CUmemAccessDesc *access, size_t count) {
     ENTER();
+    note_access(access, count);
     REQUIRE(size && count, INVALID_VALUE);
     for (CUdeviceptr address = start; address < start + size; address += GRANULARITY) {
         REQUIRE(mapping_at(address), INVALID_VALUE);
@@ -166,6 +186,5 @@ API cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *out, void *hand
     snprintf(path, sizeof path, "/proc/%d/fd/%d", name.process, name.file);
     int file = type == CU_MEM_HANDLE_TYPE_FABRIC ? open(path, O_RDWR | O_CLOEXEC) : dup(name.file);
     REQUIRE(file >= 0, INVALID_VALUE);
-    *out = (uintptr_t)new_physical(file, 0, DEVICE_MEMORY);
-    return CUDA_SUCCESS;
+    return open_physical(out, file);
 }
