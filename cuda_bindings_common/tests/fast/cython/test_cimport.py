@@ -58,6 +58,7 @@ def test_the_runtime_and_nvrtc(client, runtime_echo):
     assert client.header_version() == driver.CUDA_VERSION
 
 
+@pytest.mark.streams
 def test_a_missing_symbol_raises_through_nogil_code(tmp_path):
     code = """
         import ctypes, os, sys

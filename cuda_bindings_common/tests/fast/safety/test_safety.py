@@ -19,9 +19,10 @@ from cutesting import child
 from cutesting.memory import i32, u64
 
 
+@pytest.mark.streams
 @pytest.mark.parametrize("module", ["driver", "runtime", "nvrtc"])
 def test_wrong_values_in_every_position_kill_nothing_and_never_wrap(module):
-    report = json.loads(child.run(f"from wrong_types import main; main({module!r})", path=Path(__file__).parent))
+    report = json.loads(child.fork(f"from wrong_types import main; main({module!r})", path=Path(__file__).parent))
     assert len(report) > 30
     allowed = {
         place: {"None", *["-1"] * signed, *["float", "2**64"] * (kind == "FLOAT")}

@@ -3,6 +3,7 @@
 import ctypes
 import threading
 
+import pytest
 from cuda.bindings import driver, runtime
 
 from cutesting import child
@@ -44,6 +45,7 @@ def test_a_blocked_call_does_not_hold_up_others(driver_echo):
     assert outcome == [True]
 
 
+@pytest.mark.streams
 def test_many_threads_make_their_first_call_together():
     code = """
         import sys, threading

@@ -9,6 +9,13 @@ from cutesting.echo import stand_ins
 from cutesting.echo.library import Echo
 
 __all__ = ["cufile_echo", "driver_echo", "nvml_echo", "our_build", "runtime_echo", "stream_variant"]
+__all__ += ["pytest_itemcollected"]
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    """The default stream decides only which symbol of the driver or cudart is called. These fixtures get the call."""
+    if {"driver_echo", "runtime_echo", "stream_variant"}.intersection(getattr(item, "fixturenames", ())):
+        item.add_marker("streams")
 
 
 @pytest.fixture(scope="session", autouse=True)

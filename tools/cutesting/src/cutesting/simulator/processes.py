@@ -1,4 +1,4 @@
-"""Programs in a fresh interpreter, on the driver that the test uses."""
+"""Programs in a process of their own, on the driver that the test uses."""
 
 import os
 from collections import Counter
@@ -18,6 +18,6 @@ def variables(simulator: Simulator | None) -> dict[str, str]:
 def run_to_exit(simulator: Simulator, code: str, directory: Path) -> tuple[str, Counter[str], list[str]]:
     """Both output streams, and the live handles and violations that the driver knew of when the process ended."""
     report = directory / "report"
-    output = child.run(f"import os; os.dup2(1, 2)\n{code}", env={**variables(simulator), REPORT_VARIABLE: str(report)})
+    output = child.fork(f"import os; os.dup2(1, 2)\n{code}", env={**variables(simulator), REPORT_VARIABLE: str(report)})
     live, violations = report.read_text().split("--\n")
     return output, count_handles(live.splitlines()), violations.splitlines()
