@@ -57,3 +57,13 @@ static inline void *cb_address(cb_symbols *symbols, int index) {
     void *address = CB_OBSERVE(symbols->addresses[index]);
     return address ? address : cb_resolve(symbols, index);
 }
+
+/* The addresses and the tables are shared by the whole process, and need no GIL. */
+#if PY_VERSION_HEX >= 0x030D0000
+#define CB_INTERPRETER_SLOTS \
+    {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED}, {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#elif PY_VERSION_HEX >= 0x030C0000
+#define CB_INTERPRETER_SLOTS {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED},
+#else
+#define CB_INTERPRETER_SLOTS
+#endif

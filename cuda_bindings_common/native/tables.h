@@ -176,13 +176,3 @@ typedef struct {
     PyObject *(*call)(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *);
     PyObject *(*publish)(PyObject *args, cb_library *library);
 } cb_runtime;
-
-/* The tables are shared by the whole process, and need no GIL. */
-#if PY_VERSION_HEX >= 0x030D0000
-#define CB_INTERPRETER_SLOTS \
-    {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED}, {Py_mod_gil, Py_MOD_GIL_NOT_USED},
-#elif PY_VERSION_HEX >= 0x030C0000
-#define CB_INTERPRETER_SLOTS {Py_mod_multiple_interpreters, Py_MOD_MULTIPLE_INTERPRETERS_NOT_SUPPORTED},
-#else
-#define CB_INTERPRETER_SLOTS
-#endif

@@ -24,7 +24,6 @@ requirements:
   host:
     - python
     - pip
-    - cython
     - scikit-build-core
     - python-clang
     - cuda-version

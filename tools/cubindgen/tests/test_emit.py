@@ -21,25 +21,40 @@ HEADER = """
 """
 
 
-def compile_c(project, source):
+def compile_c(project, source, *flags):
     includes = [f"-I{each}" for each in (NATIVE, project.include, sysconfig.get_path("include"))]
-    return subprocess.run(["cc", "-fsyntax-only", "-Werror", *includes, source], capture_output=True, text=True)
+    return subprocess.run(["cc", *flags, "-Werror", *includes, source], capture_output=True, text=True)
 
 
 def test_the_tables_compile(project, tmp_path):
     source = tmp_path / "tiny.c"
     source.write_text(tables.emit(project.plan(HEADER)))
-    result = compile_c(project, source)
+    result = compile_c(project, source, "-fsyntax-only")
     assert result.returncode == 0, result.stderr
 
 
-def test_the_twins_compile(project, tmp_path):
-    module = project.plan(HEADER)
+def test_a_cython_client_can_import_every_twin(project, tmp_path):
+    header = """
+        #include <sys/types.h>
+        ssize_t sizes(size_t a, off_t *b);
+        union either { int a; };
+        enum side { LEFT };
+        typedef struct { int x; } plain;
+        const char *numbers(const unsigned long long a, long long b, signed char c, _Bool d, const float e, short f);
+        status_t tags(union either a, const enum side b, const struct box_st *c, plain *d, const handle e);
+        status_t calls(int (*each)(void *, const char *), void (*none)(void));
+    """
+    module = project.plan(HEADER + header)
     (tmp_path / "cytiny.pxd").write_text(declarations.emit(module))
-    (tmp_path / "cytiny.pyx").write_text(twins.emit(module))
-    subprocess.run([sys.executable, "-m", "cython", "-3", "cytiny.pyx"], cwd=tmp_path, check=True)
-    result = compile_c(project, tmp_path / "cytiny.c")
-    assert result.returncode == 0, result.stderr
+    uses = "".join(f"print(<size_t>cytiny.{call.name})\n" for call in module.twins)
+    (tmp_path / "client.pyx").write_text(f"cimport cytiny\n{uses}")
+    subprocess.run([sys.executable, "-m", "cython", "-3", "client.pyx"], cwd=tmp_path, check=True)
+    (tmp_path / "cytiny.c").write_text(twins.emit(module))
+    for name in ("cytiny", "client"):
+        result = compile_c(project, tmp_path / f"{name}.c", "-shared", "-fPIC", "-o", tmp_path / f"{name}.so")
+        assert result.returncode == 0, result.stderr
+    # The client compares each signature with its capsule's name.
+    subprocess.run([sys.executable, "-c", "import client"], cwd=tmp_path, check=True)
 
 
 def test_the_stub_is_python_with_each_signature(project):

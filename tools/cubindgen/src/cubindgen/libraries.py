@@ -74,7 +74,7 @@ class Library:
     def generated_files(self) -> list[str]:
         """Those that the build compiles or installs."""
         python = [f"{self.name}.py"] if self.is_direct else []
-        return [f"{self.tables_module}.c", *python, f"{self.name}.pyi", f"cy{self.name}.pxd", f"cy{self.name}.pyx"]
+        return [f"{self.tables_module}.c", *python, f"{self.name}.pyi", f"cy{self.name}.pxd", f"cy{self.name}.c"]
 
     @property
     def all_headers(self) -> tuple[str, ...]:

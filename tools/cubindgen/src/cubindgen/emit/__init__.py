@@ -33,6 +33,6 @@ def files(module: Module, toolkit_version: str) -> dict[str, str]:
     return {
         **convention.files(module),
         f"cy{name}.pxd": declarations.emit(module),
-        f"cy{name}.pyx": twins.emit(module),
+        f"cy{name}.c": twins.emit(module),
         f"api/{name}.toml": snapshot.emit(module, toolkit_version, signatures),
     }

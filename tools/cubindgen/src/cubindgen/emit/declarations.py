@@ -23,7 +23,7 @@ def emit(module: Module) -> str:
     extern: list[str] = []
     local: list[str] = []
     for name, lines in _Types(module.api).declarations():
-        (local if _is_local(module, name) else extern).extend(lines)
+        (local if is_declared_here(module, name) else extern).extend(lines)
     # Not taken from the client's headers, which may be older than these.
     constants = [
         f"cdef enum: {name} = {value}"
@@ -46,8 +46,13 @@ def emit(module: Module) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _is_local(module: Module, name: str) -> bool:
-    origin, record = module.api.origins[name], module.api.records.get(name)
+def is_declared_here(module: Module, name: str) -> bool:
+    """Whether a type is the .pxd's own, and not the header's."""
+    if name in module.api.type_macros:
+        return True
+    origin, record = module.api.origins.get(name), module.api.records.get(name)
+    if origin is None or _KNOWN.fullmatch(name):
+        return False
     if record and record.members is None:
         return False  # C needs no declaration to point at a struct.
     return origin.name in module.library.extra_headers or "shims" in origin.parts[-3:]
@@ -78,22 +83,29 @@ def failure_value(module: Module, call: Call) -> str | None:
     return "NULL" if isinstance(result, Pointer) else None
 
 
-def parameters(call: Call, *, named: bool, constant_pointers: bool = False) -> str:
-    """Cython counts a pointer's own `const` in a capsule's signature, and only some of NVIDIA's modules keep it."""
+def parameter_types(module: Module, call: Call) -> list[CType]:
+    """Cython counts a pointer's own `const` in a capsule's signature, and only NVIDIA's direct modules keep it."""
 
     def spelled(ctype: CType) -> CType:
-        return replace(cython_type(ctype), const=ctype.const) if constant_pointers else cython_type(ctype)
+        return replace(cython_type(ctype), const=ctype.const) if module.library.is_direct else cython_type(ctype)
 
-    types = (
-        TypedefRef(field.cython) if field.cython else spelled(param.type)
+    return [
+        _respelled(field.cython) if field.cython else spelled(param.type)
         for param, field in zip(call.function.params, call.params, strict=False)
-    )
-    names = (identifier(param.name) if named else "" for param in call.function.params)
-    return ", ".join(map(describe, types, names))
+    ]
+
+
+def _respelled(text: str) -> CType:
+    """An override's `cython`, such as "const void **"."""
+    ctype: CType = TypedefRef(text.removeprefix("const ").rstrip("* "), text.startswith("const "))
+    for _ in range(text.count("*")):
+        ctype = Pointer(ctype)
+    return ctype
 
 
 def prototype(module: Module, call: Call) -> str:
-    function, params = call.function, parameters(call, named=True, constant_pointers=module.library.is_direct)
+    function = call.function
+    params = ", ".join(map(describe, parameter_types(module, call), (identifier(p.name) for p in function.params)))
     failure = failure_value(module, call)
     exception = f"except ?{failure}" if failure else "except *"
     return f"cdef {describe(function.result, f'{call.name}({params})')} {exception} nogil"

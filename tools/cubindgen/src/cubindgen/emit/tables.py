@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator, Mapping
 
 from cubindgen.emit import help
+from cubindgen.emit.c_calls import passed_as
 from cubindgen.emit.symbols import symbol_table
 from cubindgen.headers.c_syntax import declare, prototype
-from cubindgen.headers.model import CType, EnumRef, Pointer, RecordRef, Signature, Void
-from cubindgen.plan.model import INT, Call, Field, Flag, Module, Role, Shape
+from cubindgen.headers.model import CType, Pointer, RecordRef, Void
+from cubindgen.plan.model import Call, Field, Flag, Module, Role, Shape
 
 
 def emit(module: Module, docstrings: Mapping[str, str] | None = None) -> str:
@@ -171,23 +172,17 @@ class _Tables:
     def thunk_body(self, call: Call) -> str:
         """Functions that differ only in what their pointers point at share a thunk."""
         function = call.function
-        types = [self.passed_as(param.type) for param in function.params]
+        types = [passed_as(self.api, param.type) for param in function.params]
         arguments = ", ".join(self.argument(ctype, index) for index, ctype in enumerate(types))
         has_result = any(param.role is Role.OUT for param in call.params[len(types) :])
         returns_status = not has_result and not isinstance(function.result, Void)
-        result = "int" if returns_status else declare(self.api, self.passed_as(function.result))
+        result = "int" if returns_status else declare(self.api, passed_as(self.api, function.result))
         params = ", ".join(declare(self.api, ctype) for ctype in types) or "void"
         callee = f"(({result} (*)({params}))address)" if function.symbol else function.name
         if returns_status:
             return f"return {callee}({arguments});"
         target = f"*({result} *)slots[{len(types)}].p = " if has_result else ""
         return f"{target}{callee}({arguments}); return 0;"
-
-    def passed_as(self, ctype: CType) -> CType:
-        resolved = self.api.resolve(ctype)
-        if isinstance(resolved, Pointer | Signature):
-            return Pointer(Void())
-        return INT if isinstance(resolved, EnumRef) else resolved
 
     def argument(self, ctype: CType, index: int) -> str:
         place = f"slots[{index}].p" if isinstance(ctype, RecordRef) else f"&slots[{index}]"
