@@ -13,6 +13,7 @@ from cudev import __version__
 from cudev.base import actions, report
 from cudev.base.errors import CudevError, UnavailableError, UsageError
 from cudev.commands import COMMANDS, load
+from cudev.project import platforms
 
 
 def make_app(names: Collection[str] = COMMANDS) -> typer.Typer:
@@ -37,6 +38,7 @@ def _run(arguments: list[str]) -> None:
     # For an error that comes before the arguments are parsed.
     report.json_wanted.set("--json" in itertools.takewhile(lambda word: word != "--", arguments))
     try:
+        platforms.require_host()
         make_app(_needed_commands(arguments))(arguments, prog_name="cudev")
     except SystemExit as stop:
         # typer reports a wrong argument itself, as text, and exits while it handles that exception.

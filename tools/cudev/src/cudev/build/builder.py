@@ -11,9 +11,10 @@ from cudev.build.job import ALL, Job
 from cudev.build.job import parallel_jobs as jobs
 from cudev.build.ledger import Ledger
 from cudev.project.flavours import Flavour
+from cudev.project.platforms import HOST
 from cudev.project.registry import Line, Package
 from cudev.workspace import integrity
-from cudev.workspace.environments import Workspace, without_directory
+from cudev.workspace.environments import Workspace
 
 __all__ = ["Built", "build", "build_and_import", "build_lines", "check_imports", "jobs"]
 
@@ -30,21 +31,23 @@ class Built:
     toolkit: str
     # Of the package's files in `site`, with their paths, which name the configuration.
     digest: str
+    platform: str = HOST
 
 
 def build(configuration: Configuration, packages: Sequence[Package], *, target: str = ALL) -> list[Built]:
     """Bring `packages`, given in build order, up to date in the configuration's site directory."""
     lock = lock_path(configuration.repository, configuration.directory)
-    with files.locked(lock, f"another build for CUDA {configuration.line.name}"):
+    with files.locked(lock, f"another build for {configuration.title}"):
         _discard_if_moved(configuration)
         ledger = Ledger(configuration)
         ledger.sweep()
         with integrity.blamed(configuration.environment.prefix):
             built = [_build_package(ledger, package, target) for package in packages if not package.metapackage]
         ledger.contents.save()
-    configuration.show_to_editors()
-    if configuration.live_site.is_symlink():
-        files.point_link(configuration.live_site, configuration.site)
+    if not configuration.cross:
+        configuration.show_to_editors()
+        if configuration.live_site.is_symlink():
+            files.point_link(configuration.live_site, configuration.site)
     open_declarations.warn(configuration)
     return built
 
@@ -74,14 +77,14 @@ def check_imports(configuration: Configuration, packages: Sequence[Package]) -> 
     modules = [module for package in packages for module in package.imports]
     if not modules:
         return
-    command = [*without_directory(configuration.environment.python), "-c", f"import {', '.join(modules)}"]
+    command = [*configuration.python_command(), "-c", f"import {', '.join(modules)}"]
     result = process.capture(command, cwd=configuration.directory, env=configuration.variables())
     if result.status != 0:
         log = configuration.logs / "import.log"
         files.write_text(log, result.stderr)
         with integrity.blamed(configuration.environment.prefix):
             raise FailedError(
-                f"the build for CUDA {configuration.line.name} does not import: {result.last_words}",
+                f"the build for {configuration.title} does not import: {result.last_words}",
                 f"The full log is {log}",
             )
 
@@ -105,8 +108,8 @@ def _build_package(ledger: Ledger, package: Package, target: str) -> Built:
     elif job.has_news:
         ledger.save(package)
     line, site = ledger.configuration.line, str(ledger.configuration.site)
-    version = job.record.package_version
-    return Built(package.name, line.major, version, job.steps, site, line.name, ledger.digest([package]))
+    version, platform = job.record.package_version, ledger.configuration.flavour.platform
+    return Built(package.name, line.major, version, job.steps, site, line.name, ledger.digest([package]), platform)
 
 
 def _run_until_settled(job: Job, target: str) -> None:

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from cudev.base import files
 from cudev.base.errors import UsageError
 from cudev.project.flavours import USUAL, Flavour
+from cudev.project.platforms import HOST, NATIVE, Platform
 from cudev.project.registry import REGISTRY_PATH, Line, Package
 from cudev.project.repository import Repository
-from cudev.workspace import toolkits
+from cudev.workspace import emulators, toolkits
+from cudev.workspace.cross import Cross
 from cudev.workspace.environments import Environment, Workspace, search_path
 from cudev.workspace.toolkits import Toolkit
 
@@ -25,11 +28,15 @@ class Configuration:
     flavour: Flavour
     directory: Path
     toolkit: Toolkit
+    # For another platform. `environment` is then still this host's, in which the generator and Cython run.
+    cross: Cross | None = None
 
     @classmethod
     def prepare(cls, workspace: Workspace, line: Line, flavour: Flavour = USUAL) -> "Configuration":
         """Install the line's environment and its toolkit if need be. Nothing is built."""
         python = _wanted_python(workspace.repository, flavour)
+        if flavour.platform != HOST:
+            return cls._prepare_cross(workspace, line, flavour, python)
         is_free = python.endswith("t") if python else flavour.free_threaded
         variant = "t" if is_free and (not python or line.environment("t") in workspace.names()) else ""
         own = environment = workspace.environment(line.environment(variant))
@@ -42,6 +49,34 @@ class Configuration:
         toolkit = toolkits.toolkit(workspace, line, own)
         directory = line_directory(workspace.repository, line) / "-".join(filter(None, (name, toolkit.digest)))
         return cls(workspace.repository, line, environment, flavour, directory, toolkit)
+
+    @classmethod
+    def _prepare_cross(cls, workspace: Workspace, line: Line, flavour: Flavour, python: str) -> "Configuration":
+        repository, environment = workspace.repository, workspace.environment(line.environment())
+        if flavour.free_threaded and not python:
+            *_, python = "free-threaded", *(each for each in repository.registry.pythons if each.endswith("t"))
+        cross = Cross.prepare(repository, flavour.platform, python or _python_of(environment))
+        toolkit = toolkits.toolkit(workspace, line, environment, cross.platform)
+        pins = files.digest(workspace.digest(environment.name) + cross.digest + toolkit.digest)[:12]
+        name = f"py{cross.python}-{'debug' if flavour.debug else 'release'}-{flavour.platform}-{pins}"
+        return cls(repository, line, environment, flavour, line_directory(repository, line) / name, toolkit, cross)
+
+    @property
+    def platform(self) -> Platform:
+        return self.cross.platform if self.cross else NATIVE
+
+    @property
+    def title(self) -> str:
+        return f"CUDA {self.line.name}" + (f" on {self.flavour.platform}" if self.cross else "")
+
+    @cached_property
+    def interpreter(self) -> Path:
+        """The Python that can import this build. For another platform, it is a launcher that starts the emulator."""
+        return emulators.launcher(self.cross, self.environment) if self.cross else self.environment.python
+
+    def python_command(self) -> list[str]:
+        """`interpreter`, without the current directory on sys.path, which 3.10 cannot do."""
+        return [str(self.interpreter), *([] if self.python == "3.10" else ["-P"])]
 
     @property
     def site(self) -> Path:
@@ -85,8 +120,9 @@ class Configuration:
 
     def variables(self) -> dict[str, str]:
         """The process environment in which this build is importable."""
+        native = self.environment.variables()
         return {
-            **self.environment.variables(),
+            **(self.cross.variables(native, self.environment.python) if self.cross else native),
             **self.toolkit.variables(),
             "PYTHONPATH": str(self.site),
             "CUDEV_CUDA_MAJOR": str(self.line.major),

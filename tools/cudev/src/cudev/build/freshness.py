@@ -52,7 +52,7 @@ def modules(configuration: Configuration, package: Package) -> tuple[str, ...]:
     paths = {Path(path).relative_to(configuration.site) for path in Ledger(configuration).owned(package)}
     homes = {path.parent for path in paths if path.name.startswith("__init__.")}
     tops = set()
-    for path in (path for path in paths if path.suffix in (".py", ".so")):
+    for path in (path for path in paths if path.suffix in (".py", ".so", ".pyd")):
         outermost = next((parent for parent in reversed(path.parents) if parent in homes), None)
         tops.add((outermost or path.with_name(path.name.partition(".")[0])).parts)
     return tuple(sorted(".".join(parts) for parts in tops if all(map(str.isidentifier, parts))))

@@ -22,7 +22,7 @@ class Job(ABC):
         self.configuration = ledger.configuration
         self.directory = ledger.directory(package)
         self.source = self.configuration.source(package)
-        self.title = f"{package.name} for CUDA {self.configuration.line.name}"
+        self.title = f"{package.name} for {self.configuration.title}"
         self.steps = 0
         # Whether the record is worth saving although nothing was built.
         self.has_news = False

@@ -41,6 +41,7 @@ class StagedJob(Job):
             "TOOLKIT_VERSION": "" if isinstance(configuration.line, DiskLine) else configuration.line.toolkit,
             "STAGE_DIR": configuration.site,
             "PACKAGE_VERSION": self.version[0],
+            **(configuration.cross.cmake_definitions() if configuration.cross else {}),
         }
         command = ["cmake", "-S", str(self.source), "-B", str(self.directory), "-G", "Ninja"]
         return command + [f"-D{name}={value}" for name, value in definitions.items()]

@@ -10,6 +10,7 @@ import typer
 
 from cudev.base import report
 from cudev.base.errors import CudevError
+from cudev.project import platforms
 from cudev.project.flavours import Flavour
 from cudev.project.repository import Repository
 from cudev.workspace.environments import restart_on_own_pins
@@ -43,6 +44,17 @@ ToolkitDir = Annotated[
     Path | None,
     typer.Option("--toolkit-dir", metavar="PATH", help="Use the CUDA toolkit in this directory. It decides --cuda."),
 ]
+PlatformName = Annotated[
+    str,
+    typer.Option(
+        "--platform",
+        metavar="NAME",
+        help=f"Cross-build for {' or '.join(platforms.CROSS)}, and run under an emulator.",
+        show_default=False,
+        callback=lambda name: platforms.named(name).name,
+        autocompletion=lambda: list(platforms.BUILT),
+    ),
+]
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, alone, on standard output.")]
 Simulated = Annotated[bool, typer.Option("--simulated", help="Use the simulated driver, which needs no GPU.")]
 Pythons = Annotated[
@@ -58,8 +70,9 @@ def _flavour(
     python: Annotated[
         str, typer.Option("--python", metavar="X.Y", help="Use this Python of the registry.", show_default=False)
     ] = "",
+    platform: PlatformName = platforms.HOST,
 ) -> Flavour:
-    return Flavour(debug, free_threaded, python)
+    return Flavour(debug, free_threaded, python, platform)
 
 
 def command(example: str, group: typer.Typer | None = None, **settings: Any) -> Callable[[_Function], typer.Typer]:

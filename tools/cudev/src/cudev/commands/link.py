@@ -3,10 +3,12 @@ from typing import Annotated
 
 import typer
 
+from cudev.base.errors import UsageError
 from cudev.base.report import Report
 from cudev.build import entering, linking
 from cudev.commands.common import OneCuda, command
 from cudev.project.flavours import Flavour
+from cudev.project.platforms import HOST
 from cudev.project.repository import Repository
 from cudev.workspace.environments import Workspace
 
@@ -23,6 +25,9 @@ def link(
     if undo:
         removed = linking.unlink(repo, path)
         return Report({"removed": removed}, [f"Unlinked {path}." if removed else f"{path} was not linked."])
+    if flavour.platform != HOST:
+        remedy = f"Use `cudev run --platform {flavour.platform}`."
+        raise UsageError(f"no virtual environment here can import a build for {flavour.platform}.", remedy)
     line, venv = entering.single_line(repo.registry, cuda), linking.Venv.open(path)
     built = linking.link(Workspace(repo), line, flavour, venv)
     options = f"{line.option} --python {venv.python}{' --debug' if flavour.debug else ''}"

@@ -8,6 +8,7 @@ from cudev.base.report import Report
 from cudev.commands.common import command
 from cudev.project.repository import Repository
 from cudev.workspace import wheel_locking
+from cudev.workspace.cross_pins import CrossLockfile
 from cudev.workspace.environments import Workspace
 from cudev.workspace.lockfile import Lockfile
 
@@ -26,7 +27,10 @@ def lock(
     lockfile = Lockfile(repo)
     if restore:
         lockfile.restore()
-    changes = {} if restore else lockfile.record(update=update) | wheel_locking.record(Workspace(repo))
+        changes = {}
+    else:
+        changes = lockfile.record(update=update) | CrossLockfile(repo).record(update=update)
+        changes |= wheel_locking.record(Workspace(repo))
     text = [] if changes else ["No pin moved, and pixi.lock matches the pins."]
     for environment, change in changes.items():
         text.append(f"{environment}: {len(change['removed'])} removed, {len(change['added'])} added")

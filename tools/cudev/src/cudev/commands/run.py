@@ -18,7 +18,7 @@ def run(
     simulated: Simulated = False,
 ) -> NoReturn:
     """Build, then run a command in the current directory with that build importable."""
-    line = entering.single_line(repo.registry, cuda)
+    line = entering.single_line(repo.registry, cuda, flavour.platform)
     workspace = Workspace(repo)
     env = entering.built_variables(workspace, line, flavour, simulated=simulated)
     entering.enter(workspace, command, env)

@@ -92,7 +92,8 @@ def retire_further(repository: Repository, line: Line) -> None:
 
 def _further_table(line: Line) -> str:
     keys = {"toolkit": line.toolkit, "dev-version": line.dev_version, "published": line.published}
-    kept = {key: value for key, value in {**keys, "newer-headers": list(line.newer_headers)}.items() if value}
+    lists = {"newer-headers": list(line.newer_headers), "platforms": list(line.platforms)}
+    kept = {key: value for key, value in {**keys, **lists}.items() if value}
     return "[[toolkits]]\n" + tomlkit.dumps(kept)
 
 
@@ -154,4 +155,4 @@ def _changed(statement: Statement, old: Line, new: Line) -> str:
     values = {"root": new.root, "status": new.status, "dev-version": new.dev_version, "published": new.published}
     if statement.table == ("lines",) and statement.key in values:
         return with_value(statement.text, values[statement.key])
-    return statement.text if statement.key == "newer-headers" else retarget(statement.text, old, new)
+    return statement.text if statement.key in ("newer-headers", "platforms") else retarget(statement.text, old, new)

@@ -16,10 +16,12 @@ from cudev.base.errors import UsageError
 from cudev.consistency import checking, overrides
 from cudev.consistency.drift import Drift
 from cudev.lines import configuration, review, seeding, transaction
+from cudev.project import platforms
 from cudev.project.header_version import first_development
 from cudev.project.registry import REGISTRY_PATH, Line, WheelLine
 from cudev.project.repository import Repository
 from cudev.workspace import toolkits, wheel_locking
+from cudev.workspace.cross_pins import CROSS_PINS_PATH, CrossLockfile
 from cudev.workspace.environments import Workspace
 from cudev.workspace.lockfile import Lockfile
 from cudev.workspace.wheel_pins import WHEEL_PINS_PATH
@@ -121,6 +123,9 @@ def _add_further(
     if ref is not None:
         raise UsageError(f"CUDA {toolkit} shares the root {line.root}, so there is none to seed.", "Leave out --from.")
     new = _on_toolkit(WheelLine(**vars(line)), toolkit, published)
+    # The platforms of the line's newest toolkit.
+    *_, newest = (each for each in repository.registry.all_lines if each.major == line.major)
+    new = replace(new, platforms=newest.platforms)
     _require_free_series(repository, new)
     return _change_further(repository, None, new, keep=keep)
 
@@ -149,7 +154,8 @@ def _retire_further(repository: Repository, line: WheelLine) -> LineChange:
             files.remove_tree(directory)
         _pin_wheels(repository)
         change = LineChange(line, backup, follow_ups=_follow_ups(repository, line.toolkit))
-    files.remove_tree(toolkits.unpacked_root(repository, toolkits.directory_name(line)))
+    for platform in platforms.BUILT.values():
+        files.remove_tree(toolkits.wheels_root(repository, line, platform))
     return change
 
 
@@ -200,7 +206,7 @@ def _changing(repository: Repository, *lines: Line, keep: bool) -> Iterator[Path
     lockfile = Lockfile(repository)
     lockfile.sync()
     paths = [*configuration.paths(repository), *lockfile.paths()]
-    paths += [repository.root / name for name in (overrides.DORMANT_PATH, WHEEL_PINS_PATH)]
+    paths += [repository.root / name for name in (overrides.DORMANT_PATH, WHEEL_PINS_PATH, CROSS_PINS_PATH)]
     paths += dict.fromkeys(directory for line in lines for directory in _directories(repository, line))
     with transaction.all_or_nothing(repository, paths, keep=keep, line=lines[-1]) as backup:
         yield backup
@@ -227,6 +233,7 @@ def _relock(repository: Repository, line: Line) -> Workspace:
 def _pin_wheels(repository: Repository) -> Workspace:
     """Returns the workspace as the edited files describe it."""
     workspace = Workspace(Repository(repository.root))
+    CrossLockfile(workspace.repository).record(update=False)
     wheel_locking.record(workspace)
     return workspace
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from cudev.project.platforms import HOST
+
 
 @dataclass(frozen=True)
 class Flavour:
@@ -9,6 +11,7 @@ class Flavour:
     free_threaded: bool = False
     # A Python of the registry. Empty for that of the line's environment.
     python: str = ""
+    platform: str = HOST
 
 
 USUAL = Flavour()

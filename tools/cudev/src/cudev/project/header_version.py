@@ -5,13 +5,15 @@ An sdist carries this file as its metadata provider, so it imports nothing of cu
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 
-def cuda_header(root: Path) -> Path | None:
-    candidates = (*sorted(root.glob("targets/*/include/cuda.h")), root / "include/cuda.h")
+def cuda_header(root: Path, targets: Sequence[str] = ()) -> Path | None:
+    """`targets` are the directories under targets/ to prefer: a toolkit for cross builds has several."""
+    preferred = (root / "targets" / name / "include/cuda.h" for name in targets)
+    candidates = (*preferred, *sorted(root.glob("targets/*/include/cuda.h")), root / "include/cuda.h")
     return next((path for path in candidates if path.is_file()), None)
 
 

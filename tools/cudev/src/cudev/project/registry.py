@@ -12,6 +12,7 @@ from typing import Annotated
 from cudev.base.errors import UsageError, suggest
 from cudev.base.tables import NOT_A_KEY, NOT_EMPTY, one_of
 from cudev.project import texts
+from cudev.project.platforms import CROSS, HOST
 
 REGISTRY_PATH = "ci/registry.toml"
 
@@ -34,6 +35,10 @@ class Line:
     newer_headers: Annotated[tuple[str, ...], texts.exact_requirement] = ()
     # Whether `root` is not this line's alone: other lines may have it too, and it outlives the line.
     shared_root: bool = False
+    # What it is built for besides this host. Their toolkits come from wheels.
+    platforms: Annotated[tuple[str, ...], one_of("platform", CROSS)] = ()
+    # In place of the extras under [wheels], for a major whose wheels are divided differently.
+    wheel_extras: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -49,6 +54,9 @@ class Line:
     def is_conda_pin(self) -> bool:
         """Whether the toolkit is the one in the line's environment."""
         return type(self) is Line
+
+    def is_from_wheels(self, platform: str) -> bool:
+        return isinstance(self, WheelLine) or (self.is_conda_pin and platform != HOST)
 
     @property
     def series(self) -> str:
@@ -108,6 +116,16 @@ class Wheels:
     header_extras: tuple[str, ...] = ()
     suites: tuple[str, ...] = ()
     checks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class CrossBuilds:
+    """What holds for every platform but this host's."""
+
+    # The wheels that each of their Pythons is given, with their dependencies.
+    test_tools: Annotated[tuple[str, ...], texts.requirement] = ()
+    # For each platform, the registry's Pythons that it lacks.
+    without_pythons: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
 
 
 @dataclass(frozen=True)
@@ -274,6 +292,7 @@ class Registry:
     benches: tuple[Bench, ...] = ()
     toolkits: tuple[WheelLine, ...] = ()
     wheels: Wheels = Wheels()
+    cross: CrossBuilds = CrossBuilds()
     on_branches: tuple[BranchLine, ...] = field(default=(), metadata=NOT_A_KEY)
     on_disk: DiskLine | None = field(default=None, metadata=NOT_A_KEY)
 
@@ -300,8 +319,36 @@ class Registry:
     def _targets_by_name(self) -> dict[str, Target]:
         return {target.name: target for target in self.targets}
 
-    def select_lines(self, cuda: str) -> tuple[Line, ...]:
-        """The lines that a `--cuda` value names."""
+    def extras_of(self, line: Line) -> tuple[str, ...]:
+        return line.wheel_extras or self.wheels.extras
+
+    @property
+    def cross_platforms(self) -> tuple[str, ...]:
+        return tuple(name for name in CROSS if any(name in line.platforms for line in self.all_lines))
+
+    def pythons_on(self, platform: str) -> tuple[str, ...]:
+        return tuple(each for each in self.pythons if each not in self.cross.without_pythons.get(platform, ()))
+
+    def lines_on(self, platform: str) -> tuple[Line, ...]:
+        """For each major, the first of its toolkits that is built for that platform."""
+        having = [line for line in self.all_lines if platform in (HOST, *line.platforms)]
+        return tuple(line for line in having if line is next(each for each in having if each.major == line.major))
+
+    def select_lines(self, cuda: str, platform: str = HOST) -> tuple[Line, ...]:
+        """The lines that a `--cuda` value names. A bare major is the toolkit that it has for the platform."""
+        named = self._named_lines(cuda)
+        if platform == HOST or self.on_disk or (cuda != "all" and platform in named[0].platforms):
+            return named
+        if found := tuple(line for line in self.lines_on(platform) if cuda in ("all", str(line.major))):
+            return found
+        having = [line.series for line in self.all_lines if platform in line.platforms]
+        remedy = f"add {platform} to a toolkit's 'platforms' there, and run `pixi run cudev lock`."
+        raise UsageError(
+            f"{REGISTRY_PATH} builds {'nothing' if cuda == 'all' else f'no CUDA {cuda}'} for {platform}.",
+            f"Give --cuda {' or '.join(having)}, or {remedy}" if having else f"To build for it, {remedy}",
+        )
+
+    def _named_lines(self, cuda: str) -> tuple[Line, ...]:
         if disk := self.on_disk:
             if cuda not in ("all", str(disk.major), disk.series):
                 raise UsageError(f"{disk.directory} holds CUDA {disk.series}, and not {cuda}.", "Leave out --cuda.")

@@ -10,11 +10,13 @@ from cudev.base.errors import UsageError, suggest
 from cudev.base.tables import Table, keys_of, one_of
 from cudev.project import texts
 from cudev.project.header_version import first_development
+from cudev.project.platforms import CROSS
 from cudev.project.registry import (
     REGISTRY_PATH,
     Bench,
     BranchLine,
     Check,
+    CrossBuilds,
     Line,
     Package,
     Paths,
@@ -72,6 +74,7 @@ def _registry(top: Table) -> Registry:
         on_branches=on_branches,
         toolkits=_toolkits(top, lines, on_branches),
         wheels=_wheels(top),
+        cross=_cross(top),
         packages=packages,
         suites=tuple(_suites(top, names)),
         checks=tuple(table.decode(Check, name) for name, table in _named(top, "checks").items()),
@@ -114,14 +117,14 @@ def _lines(top: Table) -> tuple[tuple[Line, ...], tuple[BranchLine, ...]]:
 def _toolkits(top: Table, lines: Collection[Line], on_branches: Collection[BranchLine]) -> tuple[WheelLine, ...]:
     toolkits: list[WheelLine] = []
     for table in top.array("toolkits"):
-        table.allow("toolkit", "dev-version", "published", "newer-headers")
+        table.allow("toolkit", "dev-version", "published", "newer-headers", "platforms")
         version = table.get("toolkit", str)
         if any(version.startswith(f"{line.major}.") for line in on_branches):
             continue
         line = next((line for line in lines if version.partition(".")[0] == line.name), None)
         if line is None:
             raise table.error(f"toolkit '{version}' belongs to no line.", "Correct it, or add its line first.")
-        inherited = {name: getattr(line, name) for name in ("major", "root", "status", "shared_root")}
+        inherited = {name: getattr(line, name) for name in ("major", "root", "status", "shared_root", "wheel_extras")}
         toolkit = _versioned(table, table.decode(WheelLine, **inherited))
         if any(other.series == toolkit.series for other in (line, *toolkits)):
             raise table.error(f"CUDA {toolkit.series} is listed twice.", "A minor has one toolkit; remove the other.")
@@ -132,15 +135,27 @@ def _toolkits(top: Table, lines: Collection[Line], on_branches: Collection[Branc
 def _wheels(top: Table) -> Wheels:
     table = top.table("wheels")
     wheels = table.decode(Wheels)
-    if top.array("toolkits") and not (wheels.distribution and wheels.extras):
+    has_platforms = any(line.values.get("platforms") for line in top.array("lines"))
+    if (top.array("toolkits") or has_platforms) and not (wheels.distribution and wheels.extras):
+        listed = "[[toolkits]]" if top.array("toolkits") else "toolkits for other platforms"
         raise table.error(
-            "[[toolkits]] are listed, but not the wheels that they are made of.",
+            f"{listed} are listed, but not the wheels that they are made of.",
             'Add distribution = "cuda-toolkit", and its extras that a build needs.',
         )
     for kind, names in (("suite", wheels.suites), ("check", wheels.checks)):
         for name in names:
             table.check(one_of(kind, top.named(f"{kind}s")), name)
     return wheels
+
+
+def _cross(top: Table) -> CrossBuilds:
+    table = top.table("cross")
+    cross = table.decode(CrossBuilds)
+    for platform, pythons in cross.without_pythons.items():
+        table.check(one_of("platform", CROSS), platform)
+        for python in pythons:
+            table.check(one_of("Python", top.get("pythons", tuple[str, ...], ())), python)
+    return cross
 
 
 def _versioned[T: Line](table: Table, line: T) -> T:

@@ -47,4 +47,5 @@ branch = matching(r"[^\x00-\x20~^:?*\[\\]+", "a branch's name", 'Write it as git
 commit = matching(r"[0-9a-f]{7,64}", "a commit's hash", "Give at least seven digits.")
 tag = matching(r"[^*{]*(\{major\}\.)?\*", "a tag pattern that ends in a version", 'Write "v{major}.*" or "name-v*".')
 exact_requirement = matching(r"\w[\w.-]*==\d[\w.]*", "one wheel's name and version", 'Write it as "name==1.2.3".')
+requirement = matching(r"\w[\w.-]*([<>=!~]=?[\w.*]+,?)*", "a wheel's name", 'Write "name" or "name<2", without spaces.')
 dev_version = matching(r"((0|[1-9][0-9]*)\.){3}dev[0-9]+", "a development version", 'Write it as "1.0.1.dev0".')

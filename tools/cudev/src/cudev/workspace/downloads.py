@@ -5,14 +5,12 @@ from pathlib import Path
 
 from cudev.base import files, process
 from cudev.base.errors import FailedError, UnavailableError, UsageError
-from cudev.project.platforms import HOST, PLATFORMS
+from cudev.base.wheels import abi_tag
+from cudev.project import platforms
+from cudev.project.platforms import NATIVE, Platform
 from cudev.workspace.environments import Environment
 from cudev.workspace.wheel_pins import WHEEL_PINS_PATH, Pins
 
-HOST_MACHINE = PLATFORMS[HOST]
-MACHINES = tuple(machine for name, machine in PLATFORMS.items() if name.startswith("linux-"))
-# pip does not take a newer glibc to allow an older one, except for the named manylinux tags.
-_MANYLINUX = ("manylinux2014", *(f"manylinux_2_{minor}" for minor in range(28, 4, -1)))
 _NETWORK_SIGNS = ("Retrying", "connection", "Connection", "timed out", "HTTP error")
 
 
@@ -20,17 +18,16 @@ class NotOnIndexError(UsageError):
     """The index answered, and has no such wheel."""
 
 
-def machine_of(wheel: str) -> str:
-    return next((machine for machine in MACHINES if wheel.endswith(f"_{machine}.whl")), HOST_MACHINE)
-
-
-def download(environment: Environment, requirements: Iterable[str], into: Path, machine: str = HOST_MACHINE) -> None:
+def download(
+    environment: Environment, requirements: Iterable[str], into: Path, platform: Platform = NATIVE, python: str = ""
+) -> None:
     """Without their dependencies. Each requirement may be followed by pip's `--hash`."""
     listed = list(requirements)
     files.write_text(into / "requirements.txt", "\n".join(listed))
     command = [str(environment.python), "-P", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
     command += ["--retries=2", "--progress-bar=off", "--dest=.", "--requirement=requirements.txt"]
-    command += [f"--platform={tag}_{machine}" for tag in _MANYLINUX]
+    command += [f"--platform={tag}" for tag in platform.accepted_tags]
+    command += [f"--python-version={python.removesuffix('t')}", f"--abi={abi_tag(python)}"] if python else []
     result = process.capture(command, cwd=into, env=environment.variables())
     if result.status == 0:
         return
@@ -50,13 +47,13 @@ def download(environment: Environment, requirements: Iterable[str], into: Path, 
     raise UnavailableError(f"pip could not download: {reason}", "Check pip's configuration and the free disk space.")
 
 
-def download_pinned(environment: Environment, pins: Pins, into: Path) -> list[Path]:
+def download_pinned(environment: Environment, pins: Pins, into: Path, python: str = "") -> list[Path]:
     """Each file has been held to its pin."""
-    for machine in sorted(set(map(machine_of, pins))):
-        wanted = (name for name in pins if machine_of(name) == machine)
+    for platform in dict.fromkeys(map(platforms.of_wheel, pins)):
+        wanted = (name for name in pins if platforms.of_wheel(name) == platform)
         lines = ("{}=={} --hash=sha256:{}".format(*name.split("-")[:2], pins[name]) for name in wanted)
         try:
-            download(environment, lines, into, machine)
+            download(environment, lines, into, platform or NATIVE, python)
         except NotOnIndexError as error:
             raise UnavailableError(
                 error.cause, "Check the network, and which index pip is configured to use."

@@ -12,6 +12,7 @@ from cudev.base.errors import FailedError, UsageError
 from cudev.project.registry import REGISTRY_PATH
 from cudev.project.repository import Repository
 from cudev.workspace import integrity, odd_prefixes, pins, pixi, toolchain
+from cudev.workspace.cross_pins import CrossLockfile
 from cudev.workspace.lockfile import Lockfile
 
 # These would let another Python package or toolkit stand in for the pinned one.
@@ -19,6 +20,8 @@ SHADOWING = (
     *("PYTHONPATH", "PYTHONHOME", "CUDA_HOME", "CUDA_PATH", "CUDA_PYTHON_NEWER_HEADERS"),
     *("CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"),
 )
+# An enclosing `cudev run --platform` has set these.
+_CROSS = ("CUDEV_PLATFORM", "CUDEV_EMULATOR", "CUDEV_HOST_PYTHON", "CUDEV_TARGET_PYTHON_")
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Environment:
     def variables(self) -> dict[str, str]:
         """The caller's variables, with this environment active, and without those that would steer a build."""
         names = (name for name in os.environ if name not in SHADOWING and not toolchain.steers(name))
-        inherited = {name: os.environ[name] for name in names}
+        inherited = {name: os.environ[name] for name in names if not name.startswith(_CROSS)}
         path = search_path(self.activation["PATH"], os.environ.get("PATH", os.defpath))
         return {**inherited, **self.activation, "PATH": path}
 
@@ -53,9 +56,10 @@ class Workspace:
 
     ABSENT = "not installed"
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, lockfile: CrossLockfile | None = None) -> None:
         self.repository = repository
-        self._lockfile = Lockfile(repository)
+        self._lockfile = lockfile or Lockfile(repository)
+        self._directory = lockfile.directory if lockfile else repository.root
 
     @cached_property
     def _digests(self) -> dict[str, str]:
@@ -108,7 +112,13 @@ class Workspace:
         return True
 
     def _prefix(self, name: str) -> Path:
-        return self.repository.root / ".pixi" / "envs" / name
+        return self._directory / ".pixi" / "envs" / name
+
+    def _activation(self, name: str) -> dict[str, str]:
+        return pixi.activation(self._directory, name)
+
+    def _installer_variables(self, name: str) -> dict[str, str]:
+        return {}
 
     def _ensure(self, name: str) -> tuple[Environment, bool]:
         stamp_path = self.repository.state_dir / "environments" / f"{name}.json"
@@ -118,7 +128,7 @@ class Workspace:
             with files.locked(self.repository.lock_path(f"install-{name}"), f"another install of {name}"):
                 installed = self._install(name)
                 odd_prefixes.escape_in_specs(self._prefix(name))
-                stamp = {"state": self._state(name), "activation": pixi.activation(self.repository.root, name)}
+                stamp = {"state": self._state(name), "activation": self._activation(name)}
                 files.write_stamp(stamp_path, stamp)
         ours = {
             "PYTHONNOUSERSITE": "1",
@@ -159,7 +169,8 @@ class Workspace:
             # pixi trusts these records of its own over what the prefix holds.
             for record in ("pixi", "pixi_env_prefix"):
                 (prefix / "conda-meta" / record).unlink(missing_ok=True)
-            pixi.run(self.repository.root, "reinstall" if damaged else "install", "--frozen", "--environment", name)
+            env = pixi.variables() | self._installer_variables(name)
+            pixi.run(self._directory, "reinstall" if damaged else "install", "--frozen", "--environment", name, env=env)
         unfinished.unlink()
         return True
 

@@ -36,12 +36,14 @@ def executable() -> str:
     return found
 
 
+def variables() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _INHERITED_FLAGS}
+
+
 def call(directory: Path, *arguments: str, env: dict[str, str] | None = None) -> process.Completed:
     """Run pixi on the workspace in `directory`, whichever one is active."""
-    if env is None:
-        env = {name: value for name, value in os.environ.items() if name not in _INHERITED_FLAGS}
     command = [executable(), *arguments, "--manifest-path", str(directory / MANIFEST), "--color", "never"]
-    return process.capture(command, cwd=directory, env=env)
+    return process.capture(command, cwd=directory, env=variables() if env is None else env)
 
 
 def run(directory: Path, *arguments: str, env: dict[str, str] | None = None) -> str:
@@ -75,9 +77,12 @@ def channels(directory: Path) -> dict[str, str]:
     return {name: url for heading, names in listed().items() for name, url in zip(names, urls[heading], strict=True)}
 
 
-def lock_is_current(directory: Path) -> bool:
-    """Whether the lock satisfies the manifest. Unlike `pixi lock --check`, this never solves."""
-    result = call(directory, "list", "--locked", "--no-install")
+def lock_is_current(directory: Path, environment: str = "default") -> bool:
+    """Whether the lock satisfies the manifest. Unlike `pixi lock --check`, this never solves.
+
+    `environment` is any that has packages for this host.
+    """
+    result = call(directory, "list", "--locked", "--no-install", "--environment", environment)
     if result.status != 0 and "not up-to-date" not in result.stderr:
         raise failure("list", result)
     return result.status == 0

@@ -2,16 +2,19 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from cudev.base import console, files
 from cudev.base.errors import UsageError
 from cudev.base.wheels import Wheel
-from cudev.project.registry import REGISTRY_PATH, Wheels
+from cudev.project import platforms
+from cudev.project.platforms import NATIVE, Platform
+from cudev.project.registry import REGISTRY_PATH, Line, Registry
 from cudev.workspace import downloads, wheel_pins
 from cudev.workspace.environments import Environment, Workspace
 
@@ -21,11 +24,12 @@ def record(workspace: Workspace) -> dict[str, dict[str, list[str]]]:
     repository = workspace.repository
     registry, before = repository.registry, wheel_pins.load(repository)
     after = {}
-    for text in wheel_pins.requirements(registry):
+    for text, wanted in wheel_pins.requirements(registry).items():
         if not before.get(text):
             environment = workspace.environment(registry.lines[-1].environment())
             with console.step(f"Pinning {text}"), tempfile.TemporaryDirectory(dir=repository.state_dir) as scratch:
-                after[text] = _choose(environment, Requirement(text), registry.wheels, Path(scratch))
+                _download(environment, registry, text, wanted, Path(scratch))
+                after[text] = {path.name: files.sha256(path) for path in Path(scratch).glob("*.whl")}
         else:
             after[text] = before[text]
     wheel_pins.save(repository, after)
@@ -36,35 +40,75 @@ def record(workspace: Workspace) -> dict[str, dict[str, list[str]]]:
     }
 
 
-def _choose(environment: Environment, requirement: Requirement, wheels: Wheels, scratch: Path) -> wheel_pins.Pins:
-    downloads.download(environment, [f"{requirement.name}{requirement.specifier}"], scratch)
-    if requirement.extras:
-        (path,) = scratch.glob("*.whl")
-        needs = [Requirement(text) for text in Wheel.read(path).metadata.get_all("Requires-Dist", [])]
-        path.unlink()
-        parts = {extra: list(_parts(needs, extra, downloads.HOST_MACHINE)) for extra in wheels.extras}
-        if lacking := [extra for extra, found in parts.items() if not found]:
-            raise UsageError(
-                f"{requirement.name}{requirement.specifier} has no wheel for the extra {', '.join(lacking)}.",
-                f"Choose another version, or correct the extras under [wheels] in {REGISTRY_PATH}.",
-            )
-        downloads.download(environment, {part for found in parts.values() for part in found}, scratch)
-        for extra in wheels.header_extras:
-            _download_for_any_machine(environment, needs, extra, scratch)
-    return {path.name: files.sha256(path) for path in scratch.glob("*.whl")}
+def _download(environment: Environment, registry: Registry, text: str, wanted: wheel_pins.Wanted, into: Path) -> None:
+    platform = platforms.named(wanted.platform)
+    try:
+        if wanted.line:
+            _download_toolkit(environment, registry, wanted.line, platform, into)
+        elif wanted.python:
+            _download_with_dependencies(environment, registry.cross.test_tools, platform, wanted.python, into)
+        else:
+            downloads.download(environment, [text], into)
+    except downloads.NotOnIndexError as error:
+        if platform == NATIVE:
+            raise
+        key = "'without-pythons' under [cross]" if wanted.python else "that toolkit's 'platforms'"
+        raise UsageError(f"{text}: {error.cause}", f"If there is none, say so in {key} in {REGISTRY_PATH}.") from error
 
 
-def _download_for_any_machine(environment: Environment, needs: list[Requirement], extra: str, scratch: Path) -> None:
-    for machine in downloads.MACHINES:
-        if found := list(_parts(needs, extra, machine)):
+def _needs(path: Path) -> list[Requirement]:
+    return [Requirement(text) for text in Wheel.read(path).metadata.get_all("Requires-Dist", [])]
+
+
+def _download_toolkit(environment: Environment, registry: Registry, line: Line, platform: Platform, into: Path) -> None:
+    whole = f"{registry.wheels.distribution}=={line.toolkit}"
+    downloads.download(environment, [whole], into)
+    (path,) = into.glob("*.whl")
+    needs, extras = _needs(path), registry.extras_of(line)
+    path.unlink()
+    # An extra that this host has and the platform lacks is a library that does not exist there.
+    if lacking := [extra for extra in extras if not any(_parts(needs, extra, NATIVE))]:
+        raise UsageError(
+            f"{whole} has no wheel for the extra {', '.join(lacking)}.",
+            f"Choose another version, or correct the extras under [wheels] in {REGISTRY_PATH}.",
+        )
+    if not (parts := {part for extra in extras for part in _parts(needs, extra, platform)}):
+        raise downloads.NotOnIndexError(f"{whole} has no wheel for {platform.name}.")
+    downloads.download(environment, parts, into, platform)
+    for extra in registry.wheels.header_extras:
+        _download_for_any_machine(environment, needs, extra, platform, into)
+
+
+def _download_for_any_machine(
+    environment: Environment, needs: list[Requirement], extra: str, own: Platform, into: Path
+) -> None:
+    for platform in dict.fromkeys([own, *(each for each in platforms.BUILT.values() if each.system == own.system)]):
+        if found := list(_parts(needs, extra, platform)):
             with contextlib.suppress(downloads.NotOnIndexError):
-                return downloads.download(environment, found, scratch, machine)
+                return downloads.download(environment, found, into, platform)
     console.note(f"There is no wheel for the extra {extra}, so the toolkit will lack its headers.")
 
 
-def _parts(needs: list[Requirement], extra: str, machine: str) -> Iterator[str]:
+def _parts(needs: list[Requirement], extra: str, platform: Platform) -> Iterator[str]:
     """A range would let a later toolkit's component in, so its lower end is taken."""
     for need in needs:
-        if need.marker and need.marker.evaluate({"extra": extra, "sys_platform": "linux", "platform_machine": machine}):
+        if need.marker and need.marker.evaluate({"extra": extra, **platform.markers}):
             lowest = [SpecifierSet(f"=={each.version}.*") for each in need.specifier if each.operator == ">="]
             yield f"{need.name}{lowest[0] if lowest else need.specifier}"
+
+
+def _download_with_dependencies(
+    environment: Environment, roots: Iterable[str], platform: Platform, python: str, into: Path
+) -> None:
+    """pip would follow the dependencies of this host and its Python, whichever it downloads for."""
+    version = python.removesuffix("t")
+    markers = {"extra": "", "python_version": version, "python_full_version": f"{version}.0", **platform.markers}
+    needs, named, read = list(map(Requirement, roots)), set[str](), set[Path]()
+    while wanted := {
+        canonicalize_name(need.name): f"{need.name}{need.specifier}"
+        for need in needs
+        if canonicalize_name(need.name) not in named and (not need.marker or need.marker.evaluate(markers))
+    }:
+        downloads.download(environment, wanted.values(), into, platform, python)
+        arrived = set(into.glob("*.whl")) - read
+        needs, named, read = [need for path in arrived for need in _needs(path)], named | set(wanted), read | arrived

@@ -112,7 +112,7 @@ class _Trip:
         return [
             *(line_directory(self.repository, other) for other in others),
             *(path for other in others if other.major != line.major for path in environments.glob(f"cu{other.major}*")),
-            *(toolkits.unpacked_root(self.repository, toolkits.directory_name(other)) for other in others),
+            *(toolkits.wheels_root(self.repository, other) for other in others),
         ]
 
     def _probe(

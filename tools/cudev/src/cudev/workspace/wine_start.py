@@ -1,0 +1,14 @@
+"""Runs whenever Windows' Python starts under Wine. It is copied there, and keeps to Python 3.10."""
+
+import io
+import os
+import sys
+
+# `platform.machine()` would ask WMI, in which Wine aborts.
+sys.modules["_wmi"] = None  # type: ignore[assignment]
+
+# Only the first Python prints to Linux. Its children keep Windows' encoding and line ends, as tests must see them.
+if os.environ.pop("CUDEV_WINE_LAUNCHER", "") and "PYTHONIOENCODING" not in os.environ:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors, newline=None if stream is sys.stdin else "\n")
