@@ -29,7 +29,7 @@ PER_THREAD = ["cuStreamSynchronize_ptsz", "cudaStreamSynchronize_ptsz"]
 
 def run(code, value):
     paths = [stand_ins.load(library).path for library in ("driver", "runtime")]
-    return child.run(PROLOGUE + code, *paths, env={STREAM_VARIABLE: value}).split()
+    return child.fork(PROLOGUE + code, *paths, env={STREAM_VARIABLE: value}).split()
 
 
 def test_driver_calls_use_this_runs_variant(driver_echo, stream_variant):

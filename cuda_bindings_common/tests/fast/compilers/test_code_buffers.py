@@ -58,4 +58,4 @@ def test_an_architecture_of_one_digit_raises():
                 print(f"-arch={name} names no architecture" in str(error))
     """
     names = ["sm_9", "sm_01", "lto_9", "sm_ 9", "sm_+9", "sm_9x", f"sm_{2**32 + 9}", f"sm_{9:030}"]
-    assert child.run(code, *names).split() == ["True"] * len(names)
+    assert child.fork(code, *names).split() == ["True"] * len(names)

@@ -73,6 +73,6 @@ def test_a_missing_symbol_raises_through_nogil_code(tmp_path):
         print(client.synchronize(0))
     """
     library = stand_ins.build("driver", only=["cuStreamSynchronize"])
-    message, other_call = child.run(code, library, extensions.build(SOURCE).parent, tmp_path).splitlines()
+    message, other_call = child.fork(code, library, extensions.build(SOURCE).parent, tmp_path).splitlines()
     assert message.startswith('Function "cuMemAlloc_v2" not found')
     assert other_call == "True"

@@ -1,13 +1,9 @@
 """The suites rely on a forked child to start and end as a fresh one does."""
 
-from pathlib import Path
-
 import pytest
 
 from cutesting import child
 
-# As the other tests here pass it, so that one server does for all.
-HERE = Path(__file__).parent
 each_way = pytest.mark.parametrize("start", [child.run, child.fork])
 
 
@@ -23,12 +19,12 @@ def test_a_child_has_its_own_arguments_variables_and_exit(start, monkeypatch):
         import cuda.bindings.driver
     """
     monkeypatch.setenv("GIVEN", "a")
-    assert start(code, "x y", path=HERE).splitlines() == ["['x y'] a False", "finalised"]
-    assert start(code, env={"GIVEN": None}, path=HERE).splitlines() == ["[] None False", "finalised"]
+    assert start(code, "x y").splitlines() == ["['x y'] a False", "finalised"]
+    assert start(code, env={"GIVEN": None}).splitlines() == ["[] None False", "finalised"]
 
 
 @each_way
 @pytest.mark.parametrize(("code", "said"), [("1 / 0", "ZeroDivisionError"), ("import os; os.abort()", "Aborted")])
 def test_a_child_that_fails_fails_the_test(start, code, said):
     with pytest.raises(AssertionError, match=said):
-        start(code, path=HERE)
+        start(code)

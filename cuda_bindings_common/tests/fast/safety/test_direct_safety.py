@@ -52,7 +52,7 @@ def dtypes(names):
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_wrong_values_in_every_position_kill_nothing_and_never_wrap(library):
     report = json.loads(
-        child.fork(f"from direct_wrong_types import main; main({library!r})", path=Path(__file__).parent)
+        child.fork(f"from direct_wrong_types import main; main({library!r})", path=Path(__file__).parent, numpy=True)
     )
     assert len(report) > 20
     # The annotation `int` does not say whether C's is signed.

@@ -62,7 +62,7 @@ def test_a_missing_symbol_fails_only_its_own_call_and_alike_each_time():
                 print(repr(str(error)))
             print(driver.cuInit(0)[0].name)
     """
-    lines = child.run(code, stand_ins.build("driver", only={"cuInit"})).splitlines()
+    lines = child.fork(code, stand_ins.build("driver", only={"cuInit"})).splitlines()
     assert lines == [lines[0], "CUDA_SUCCESS"] * 2
     assert "cuMemAlloc" in lines[0]
 
@@ -98,7 +98,7 @@ def test_another_majors_library_is_never_taken_for_ours(tmp_path):
     paths = [_library(tmp_path / f"toolkit/lib64/lib{name}.so.{other}", "") for name in versioned]
     paths += [_library(tmp_path / "toolkit/nvvm/lib64/libnvvm.so.4", "")]
     paths += [_library(tmp_path / "nvidia" / ("cufile" if other == 12 else f"cu{other}") / "lib/libcufile.so.0", "")]
-    found = child.run(_WHERE, " ".join([*versioned, "nvvm", "cufile"]), *paths).splitlines()
+    found = child.fork(_WHERE, " ".join([*versioned, "nvvm", "cufile"]), *paths).splitlines()
     assert [Path(each).resolve().name.partition(".")[0] for each in found] == [p.name.partition(".")[0] for p in paths]
     assert [each for each in found if str(tmp_path) in each] == []
     assert all(f".so.{environment.major()}" in each for each in found[:4])
@@ -107,7 +107,7 @@ def test_another_majors_library_is_never_taken_for_ours(tmp_path):
 def test_with_only_another_majors_library_the_error_names_ours(tmp_path):
     other = _library(tmp_path / f"libnvrtc.so.{_other_major()}", "")
     nowhere = "from cuda.bindings import _loader; _loader._candidates = lambda soname: []\n"
-    said = child.run(nowhere + textwrap.dedent(_WHERE), "nvrtc", other)
+    said = child.fork(nowhere + textwrap.dedent(_WHERE), "nvrtc", other)
     assert said.startswith(f"DynamicLibNotFoundError These bindings need libnvrtc.so.{environment.major()}, but only")
     assert str(other) in said
 
@@ -129,10 +129,10 @@ def test_a_private_cudart_keeps_its_last_error_to_itself(tmp_path, private, seen
         print(int(runtime.cudaPeekAtLastError()[0]), first.cudaPeekAtLastError(), later.cudaPeekAtLastError())
     """
     cudart = _library(tmp_path / f"libcudart.so.{environment.major()}", source)
-    said = child.run(code, cudart, env={"CUDA_PYTHON_PRIVATE_CUDART": private})
+    said = child.fork(code, cudart, env={"CUDA_PYTHON_PRIVATE_CUDART": private})
     assert said == f"2 {seen_by_others} {seen_by_others}"
 
 
 def test_the_real_cudart_works_as_a_private_copy():
     code = "from cuda.bindings import runtime; print(runtime.cudaGetErrorName(2)[1].decode())"
-    assert child.run(code, env={"CUDA_PYTHON_PRIVATE_CUDART": "1"}) == "cudaErrorMemoryAllocation"
+    assert child.fork(code, env={"CUDA_PYTHON_PRIVATE_CUDART": "1"}) == "cudaErrorMemoryAllocation"

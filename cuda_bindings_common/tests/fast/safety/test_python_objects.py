@@ -113,10 +113,13 @@ def test_a_slice_of_structs_is_a_view_with_a_lists_items(outer, inner):
 
 def test_a_long_chain_of_owners_is_freed():
     code = """
+        import gc
         from cuda.bindings import nvml
+        gc.disable()  # It would walk the chain many times while that grows.
         last = nvml.Memory()
         for _ in range(300_000):
             last = nvml.Memory.from_ptr(last.ptr, owner=last)
+        gc.collect()
         del last
         print("freed")
     """

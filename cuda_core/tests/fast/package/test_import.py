@@ -28,12 +28,12 @@ except ImportError as error:
 
 @pytest.mark.parametrize("version", [FLOOR, f"{FLOOR}.post1", f"{FLOOR}+local", f"{MAJOR}.100.0.dev3"])
 def test_bindings_from_the_floor_up_get_their_half(version):
-    assert Path(child.run(IMPORT_WITH_VERSION, version)).parents[1] == PACKAGE / f"cu{MAJOR}"
+    assert Path(child.fork(IMPORT_WITH_VERSION, version)).parents[1] == PACKAGE / f"cu{MAJOR}"
 
 
 @pytest.mark.parametrize("version", [f"{MAJOR}.0.0.dev0", f"{FLOOR}rc1", f"{FLOOR}.dev0"])
 def test_older_bindings_are_refused_with_what_to_install(version):
-    message = child.run(IMPORT_WITH_VERSION, version)
+    message = child.fork(IMPORT_WITH_VERSION, version)
     assert f"cuda-bindings {version} is too old" in message
     assert f"Install 'cuda-bindings>={FLOOR},<{MAJOR + 1}'." in message
 
@@ -47,7 +47,7 @@ def test_prereleases_are_ordered_among_themselves():
 
 @pytest.mark.parametrize("version", ["11.8.7", "99.0.0", "unknown"])
 def test_another_major_is_refused_with_what_to_install(version):
-    message = child.run(IMPORT_WITH_VERSION, version)
+    message = child.fork(IMPORT_WITH_VERSION, version)
     assert f"not built for cuda-bindings {version}" in message and f"cuda-bindings>={FLOOR}" in message
 
 
@@ -57,9 +57,9 @@ def test_of_two_halves_the_bindings_choose(tmp_path):
     shutil.copytree(copy / f"cu{MAJOR}", copy / "cu98")
     (copy / "_floors.py").write_text(f"FLOORS = { ({**FLOORS, 98: '98.0.0', 99: '99.0.0'}) }")
     code = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n{IMPORT_WITH_VERSION}"
-    assert Path(child.run(code, "98.1.0")).parents[1] == copy / "cu98"
-    assert Path(child.run(code, FLOOR)).parents[1] == copy / f"cu{MAJOR}"
-    assert "not built for" in child.run(code, "99.0.0")
+    assert Path(child.fork(code, "98.1.0")).parents[1] == copy / "cu98"
+    assert Path(child.fork(code, FLOOR)).parents[1] == copy / f"cu{MAJOR}"
+    assert "not built for" in child.fork(code, "99.0.0")
 
 
 def test_missing_bindings_are_named():
@@ -92,12 +92,12 @@ def test_an_area_is_listed_at_once_and_loaded_on_first_use(area):
         import cuda.core
         print("{area}" in dir(cuda.core), "cuda.core.{area}" in sys.modules, cuda.core.{area}.__name__)
     """
-    assert child.run(code) == f"True False cuda.core.{area}"
+    assert child.fork(code) == f"True False cuda.core.{area}"
 
 
 def test_a_private_path_of_clients_gives_the_same_errors():
     code = "from cuda.core._utils.cuda_utils import CUDAError; import cuda.core as c; print(CUDAError is c.CUDAError)"
-    assert child.run(code) == "True"
+    assert child.fork(code) == "True"
 
 
 def test_without_a_gpu_a_missing_arch_is_explained():

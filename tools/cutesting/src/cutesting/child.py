@@ -38,12 +38,22 @@ def run(code: str, *arguments: object, env: Mapping[str, str | None] | None = No
     return _output(done.returncode, done.stdout, done.stderr)
 
 
-def fork(code: str, *arguments: object, env: Mapping[str, str | None] | None = None, path: Path | None = None) -> str:
-    """Like `run`, in a copy of a process that has imported numpy and nothing of ours. It exits as any program does."""
+def fork(
+    code: str,
+    *arguments: object,
+    env: Mapping[str, str | None] | None = None,
+    path: Path | None = None,
+    numpy: bool = False,
+) -> str:
+    """Like `run`, in a copy of a process that has imported cuda.pathfinder, perhaps `numpy`, and nothing of ours.
+
+    Those imports take most of a short program's time. A test of what gets imported needs `run`.
+    """
     if not hasattr(os, "fork"):
         return run(code, *arguments, env=env, path=path)
     variables = _variables(env, path)
-    server = _server(frozenset(item for item in variables.items() if item[0].startswith(_READ_AT_START)))
+    at_start = frozenset(item for item in variables.items() if item[0].startswith(_READ_AT_START))
+    server = _server(at_start, "cuda.pathfinder", *("numpy.random", "numpy.testing") * numpy)
     assert server.stdin and server.stdout
     with tempfile.TemporaryDirectory() as scratch:
         outputs = [Path(scratch, name) for name in ("stdout", "stderr")]
@@ -62,9 +72,9 @@ def fork(code: str, *arguments: object, env: Mapping[str, str | None] | None = N
 
 
 @functools.cache
-def _server(variables: frozenset[tuple[str, str]]) -> "subprocess.Popen[str]":
+def _server(variables: frozenset[tuple[str, str]], *imported: str) -> "subprocess.Popen[str]":
     others = {name: value for name, value in os.environ.items() if not name.startswith(_READ_AT_START)}
-    command = [*_PYTHON, "exec(__import__('cutesting.fork_server').fork_server.serve())"]
+    command = [*_PYTHON, "from cutesting.fork_server import serve; serve()", *imported]
     server = subprocess.Popen(
         command, env=others | dict(variables), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )

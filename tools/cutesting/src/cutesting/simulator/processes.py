@@ -18,6 +18,7 @@ def variables(simulator: Simulator | None) -> dict[str, str]:
 def run_to_exit(simulator: Simulator, code: str, directory: Path) -> tuple[str, Counter[str], list[str]]:
     """Both output streams, and the live handles and violations that the driver knew of when the process ended."""
     report = directory / "report"
-    output = child.fork(f"import os; os.dup2(1, 2)\n{code}", env={**variables(simulator), REPORT_VARIABLE: str(report)})
+    env = {**variables(simulator), REPORT_VARIABLE: str(report)}
+    output = child.fork(f"import os; os.dup2(1, 2)\n{code}", env=env, numpy=True)
     live, violations = report.read_text().split("--\n")
     return output, count_handles(live.splitlines()), violations.splitlines()
