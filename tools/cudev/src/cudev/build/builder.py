@@ -74,7 +74,7 @@ def build_and_import(configuration: Configuration, packages: Sequence[Package]) 
 
 def check_imports(configuration: Configuration, packages: Sequence[Package]) -> None:
     """Import the packages in a bare Python, so that a broken build is one message and not a failure of every test."""
-    modules = [module for package in packages for module in package.imports]
+    modules = [module for package in packages for module in package.imports_on(configuration.flavour.platform)]
     if not modules:
         return
     command = [*configuration.python_command(), "-c", f"import {', '.join(modules)}"]

@@ -95,6 +95,12 @@ class Configuration:
         return self.repository.state_dir / "live" / name
 
     @property
+    def bytecode_prefix(self) -> str:
+        """Windows has its own, because pytest's bytecode spells out each test's path."""
+        shared = self.environment.activation.get("PYTHONPYCACHEPREFIX", "")
+        return f"{shared}-{self.platform.name}" if self.platform.is_windows else shared
+
+    @property
     def test_cache(self) -> Path:
         return self.directory / "test-cache"
 
@@ -124,6 +130,7 @@ class Configuration:
         return {
             **(self.cross.variables(native, self.environment.python) if self.cross else native),
             **self.toolkit.variables(),
+            **({"PYTHONPYCACHEPREFIX": self.bytecode_prefix} if self.cross else {}),
             "PYTHONPATH": str(self.site),
             "CUDEV_CUDA_MAJOR": str(self.line.major),
             "CUDEV_CUDA_ROOT": str(self.toolkit.root),

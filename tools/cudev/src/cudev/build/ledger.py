@@ -106,7 +106,7 @@ class Ledger:
 
     def forget_bytecode(self, paths: Iterable[str]) -> None:
         """Python takes two versions of a file for one if they have the same size and were saved in the same second."""
-        prefix = self.configuration.environment.activation.get("PYTHONPYCACHEPREFIX", "")
+        prefix = self.configuration.bytecode_prefix
         for path in paths:
             if path.endswith(".py"):
                 parent, name = os.path.split(path.removesuffix(".py"))

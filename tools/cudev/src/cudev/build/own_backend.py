@@ -58,6 +58,11 @@ class OwnBackendJob(Job):
         ledger.forget_bytecode(f"{hooks.work}/source/{name}" for name in names)
         wheel = Wheel.read(hooks.build("wheel", names))
         self.steps += 1
+        if configuration.cross and wheel.platform != "any":
+            raise UsageError(
+                f"{self.package.name}'s back end compiles for this host, and not for {configuration.platform.name}.",
+                "--platform takes pure Python packages, and CMake projects that honour STAGE_DIR.",
+            )
         written = self._unpack({_LIBRARY.sub("", name): data for name, data in wheel.files.items()})
         if lacking := hooks.unmet(wheel.metadata.get_all("Requires-Dist", [])):
             where = f"the {configuration.environment.name} environment"

@@ -1,5 +1,6 @@
 import re
 import textwrap
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -16,7 +17,8 @@ from cudev.abi.surface.model import Scope
 from cudev.base import files
 from cudev.base.errors import UsageError
 from cudev.base.report import Report
-from cudev.commands.common import Cuda, ToolkitDir, command
+from cudev.commands.common import Cuda, PlatformName, ToolkitDir, command
+from cudev.project.platforms import HOST
 from cudev.project.repository import Repository
 from cudev.workspace.environments import Workspace
 
@@ -45,10 +47,11 @@ def roundtrip(
     baseline: Annotated[
         Path | None, typer.Option("--baseline", metavar="WHEEL|DIR", help="An earlier release of that line's bindings.")
     ] = None,
+    platform: PlatformName = HOST,
 ) -> Report:
     """Check the builds across majors, against the C compiler, against the real libraries and across releases."""
-    lines = repo.registry.select_lines(cuda)
-    return trip.run(Workspace(repo), lines, baseline).report()
+    lines = repo.registry.select_lines(cuda, platform)
+    return trip.run(Workspace(repo), lines, baseline, platform).report()
 
 
 @command("pixi run cudev abi diff old.whl new.whl", abi)
@@ -66,11 +69,12 @@ def diff(
     old_headers: Annotated[list[Path] | None, typer.Option(metavar="DIR", help=_HEADERS.format("OLD"))] = None,
     new_headers: Annotated[list[Path] | None, typer.Option(metavar="DIR", help=_HEADERS.format("NEW"))] = None,
     in_full: All = False,
+    platform: PlatformName = HOST,
 ) -> Report:
     """Compare two versions of a package, and exit 1 if NEW breaks OLD's users. This runs the package's code."""
     scope = Scope(tuple(packages or ()), tuple(excluded or ()))
     reader = Reader(_directory(context), _major(cuda), python, extras or (), scope, private, timeout, _series(cuda))
-    changes = reader.diff(old, new, (old_headers or (), new_headers or ()))
+    changes = replace(reader, platform=platform).diff(old, new, (old_headers or (), new_headers or ()))
     return Report(changes.fields(), report.describe(changes, in_full=in_full), status=changes.exit_status)
 
 
@@ -87,12 +91,13 @@ def snapshot(
     excluded: Excluded = None,
     private: Private = False,
     timeout: Timeout = DEFAULT_SECONDS,
+    platform: PlatformName = HOST,
 ) -> Report:
     """Build, then rewrite the committed snapshots for review."""
     if source is not None and out is not None and directory is None:
         scope = Scope(tuple(packages or ()), tuple(excluded or ()))
         reader = Reader(_directory(context), _major(cuda), python, extras or (), scope, private, timeout, _series(cuda))
-        files.write_text(out, snapshot_file.dump(reader.surface(source)))
+        files.write_text(out, snapshot_file.dump(replace(reader, platform=platform).surface(source)))
         changed = [str(out)]
     elif source is not None or out or python or extras or packages or excluded or private:
         raise UsageError(
@@ -100,7 +105,7 @@ def snapshot(
             "Give both, or only --cuda or --toolkit-dir.",
         )
     else:
-        changed = snapshots.update(Repository(Repository.find(context.obj).root, directory), cuda)
+        changed = snapshots.update(Repository(Repository.find(context.obj).root, directory), cuda, platform)
     return Report({"changed": changed}, [f"Updated {path}" for path in changed] or ["The snapshots were up to date."])
 
 
@@ -112,11 +117,12 @@ def check(
     ] = None,
     cuda: Cuda = "all",
     in_full: All = False,
+    platform: PlatformName = HOST,
 ) -> Report:
     """Build, and fail if the result differs from the committed snapshots."""
-    series = history.further_series(repo.registry.select_lines(cuda)[0])
+    series = history.further_series(repo.registry.select_lines(cuda, platform)[0])
     before = None if base is None else history.of_commit(repo.root, history.branch_point(repo.root, base), series)
-    return checking.check(repo.root, snapshots.take_all(repo, cuda), before).report(base, in_full=in_full)
+    return checking.check(repo.root, snapshots.take_all(repo, cuda, platform), before).report(base, in_full=in_full)
 
 
 @command("pixi run cudev abi explain capsule-changed", abi)

@@ -85,6 +85,6 @@ def test(
 
     if watching:
         # A mistake in the command is one that no saved file can mend.
-        runs.choose(repo.registry, cuda, names or ())
+        runs.choose(repo.registry, cuda, names or (), flavour.platform)
         watch(repo, run)
     return run(repo, None)

@@ -10,6 +10,7 @@ from cudev.consistency.drift import MISSING, Drift, compare, differs
 from cudev.project.registry import REGISTRY_PATH, Line
 from cudev.project.repository import Repository
 from cudev.workspace import pins
+from cudev.workspace.cross_pins import CrossLockfile
 from cudev.workspace.lockfile import Lockfile
 from cudev.workspace.pixi import LOCK, MANIFEST, TOOLKIT, TOOLKIT_PARTS, line_of
 
@@ -78,6 +79,7 @@ def pinned_toolkits(repository: Repository) -> Iterator[Drift]:
 def pins_satisfy_manifest(repository: Repository) -> Iterator[Drift]:
     """pixi is the judge, and raises an error that names both files."""
     Lockfile(repository).sync()
+    CrossLockfile(repository).sync()
     yield from ()
 
 

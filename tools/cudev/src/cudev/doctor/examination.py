@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from cudev.base.errors import CudevError
 from cudev.base.report import Report
-from cudev.doctor import checkout, driver, links, shadows
+from cudev.doctor import checkout, driver, links, other_platforms, shadows
 from cudev.doctor.diagnosis import Diagnosis, Level
 from cudev.project.repository import Repository
+from cudev.workspace.cross import CrossWorkspace
 from cudev.workspace.environments import Workspace
 
 _EXAMINATIONS = {
@@ -15,6 +16,7 @@ _EXAMINATIONS = {
     "pixi": checkout.pixi_version,
     "git": checkout.clone,
     "pins": checkout.environments_and_builds,
+    "platforms": other_platforms.examine,
     "shadowing": shadows.shadows,
     "link": links.links,
     "driver": driver.driver,
@@ -22,7 +24,7 @@ _EXAMINATIONS = {
 
 
 def examine(repo: Repository, *, repair: bool = False) -> Report:
-    repaired = _repair(Workspace(repo)) if repair else []
+    repaired = [*_repair(Workspace(repo)), *_repair(CrossWorkspace(repo))] if repair else []
     found = [diagnosis.for_sharing() for diagnosis in _diagnoses(repo)]
     problems = sum(each.level == Level.PROBLEM for each in found)
     width = max(len(each.topic) for each in found)

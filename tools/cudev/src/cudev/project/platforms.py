@@ -81,6 +81,11 @@ class Platform:
         """The variable that names more directories of shared libraries, when it runs on this host."""
         return "WINEPATH" if self.is_windows else "LD_LIBRARY_PATH"
 
+    def pip_options(self, python: str = "") -> list[str]:
+        """They make pip choose this platform's wheels, for that Python if one is named."""
+        own = [f"--python-version={python.removesuffix('t')}", f"--abi=cp{python.replace('.', '')}"] if python else []
+        return [*(f"--platform={tag}" for tag in self.accepted_tags), *own]
+
     def python_layout(self, python: str) -> PythonLayout:
         abi, path = python.replace(".", ""), PurePosixPath
         if self.is_windows:

@@ -126,6 +126,8 @@ class CrossBuilds:
     test_tools: Annotated[tuple[str, ...], texts.requirement] = ()
     # For each platform, the registry's Pythons that it lacks.
     without_pythons: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
+    # The checks that `verify --slow` repeats with each platform's `--platform`, beside the suites of `test`.
+    checks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,8 @@ class Package:
     depends: tuple[str, ...] = ()
     tag: Annotated[str, texts.template, texts.optional(texts.tag)] = ""
     imports: tuple[str, ...] = ()
+    # For a platform, those of `imports` that do not exist there.
+    without_imports: dict[str, tuple[str, ...]] = field(default_factory=dict, hash=False)
     tests: PathTexts = ()
     # None unless the registry narrows what its dependents are rebuilt for.
     interface: Annotated[tuple[str, ...] | None, texts.path] = None
@@ -151,6 +155,9 @@ class Package:
     # The Python program that names the hand-kept tables which a build's toolkit has outgrown.
     upkeep: Annotated[str, texts.optional(texts.path)] = ""
     dev_version: Annotated[str, texts.optional(texts.dev_version)] = ""
+
+    def imports_on(self, platform: str) -> tuple[str, ...]:
+        return tuple(module for module in self.imports if module not in self.without_imports.get(platform, ()))
 
     @property
     def has_line_roots(self) -> bool:
@@ -241,6 +248,8 @@ class Suite:
     simulator: Annotated[str, texts.optional(texts.path)] = ""
     # Whether the peers come before the build on the Python path.
     import_peers: bool = False
+    # Whether it needs tools that only this host's Python has, so that `--platform` cannot run it.
+    host_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -155,6 +155,8 @@ def _cross(top: Table) -> CrossBuilds:
         table.check(one_of("platform", CROSS), platform)
         for python in pythons:
             table.check(one_of("Python", top.get("pythons", tuple[str, ...], ())), python)
+    for name in cross.checks:
+        table.check(one_of("check", top.named("checks")), name)
     return cross
 
 
@@ -192,6 +194,10 @@ def _package(name: str, table: Table, known: Collection[str]) -> Package:
     for dependency in package.depends:
         if dependency not in known:
             raise table.error(f"depends on the unknown package '{dependency}'.", suggest(dependency, known))
+    for platform, modules in package.without_imports.items():
+        table.check(one_of("platform", CROSS), platform)
+        for module in modules:
+            table.check(one_of("import", package.imports), module)
     if not package.per_line and package.follows_line:
         raise table.error("'per-line' is false, but 'root' or 'tag' names a line.", "Remove the placeholder.")
     tests = (*package.usual_tests, *package.tests)

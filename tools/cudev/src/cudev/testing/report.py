@@ -24,7 +24,7 @@ def of_run(
     _summarize(results)
     shown = [result for result in results if result.selected or result.failed]
     rows = [
-        (r.name, r.toolkit or r.cuda or "", r.passed, r.failed, r.skipped, f"{r.seconds:.1f}", _remarks(r))
+        (_name(r), r.toolkit or r.cuda or "", r.passed, r.failed, r.skipped, f"{r.seconds:.1f}", _remarks(r))
         for r in shown
     ]
     table = TextTable(("suite", "CUDA", *_COUNTS, "seconds", "why"), rows, numeric=(*_COUNTS, "seconds"))
@@ -70,7 +70,15 @@ def _summarize(results: Sequence[Result]) -> None:
 
 
 def totals(results: Sequence[Result]) -> str:
-    return ", ".join(f"{sum(getattr(result, count) for result in results)} {count}" for count in _COUNTS)
+    counts = ", ".join(f"{sum(getattr(result, count) for result in results)} {count}" for count in _COUNTS)
+    emulated = sum(result.passed for result in results if result.emulated)
+    if all(result.emulated for result in results):
+        return f"{counts}, emulated" if results else counts
+    return f"{counts}; {emulated} of the passes are emulated" if emulated else counts
+
+
+def _name(result: Result) -> str:
+    return f"{result.name}\n{result.platform}, emulated" if result.emulated else result.name
 
 
 def _in_brief(result: Result) -> list[str]:

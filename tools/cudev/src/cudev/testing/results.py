@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+from cudev.project.platforms import HOST
+
 
 @dataclass
 class Result:
@@ -24,10 +26,14 @@ class Result:
     cached: bool = False
     # As `--cuda` spells it, where that is more than the major.
     toolkit: str | None = None
+    platform: str = HOST
+    # Whether it ran under an emulator, and so on none of that platform's hardware.
+    emulated: bool = False
 
     @property
     def label(self) -> str:
-        return self.name if self.cuda is None else f"{self.name} (CUDA {self.toolkit or self.cuda})"
+        where = f", {self.platform}, emulated" if self.emulated else ""
+        return self.name if self.cuda is None else f"{self.name} (CUDA {self.toolkit or self.cuda}{where})"
 
     def fail(self, what: str) -> None:
         self.failed += 1

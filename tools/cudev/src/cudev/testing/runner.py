@@ -1,7 +1,7 @@
 """Building what suites need, and handing them and the checks to a pool as they become ready."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
@@ -11,6 +11,7 @@ from cudev.base.errors import UsageError
 from cudev.build import builder
 from cudev.build.configuration import Configuration
 from cudev.project.flavours import USUAL, Flavour
+from cudev.project.platforms import HOST
 from cudev.project.registry import REGISTRY_PATH, Check, Line, Suite, When
 from cudev.project.repository import Repository
 from cudev.testing import imports, sanitizer
@@ -23,7 +24,7 @@ from cudev.testing.results import Result
 from cudev.testing.selection import Selection, only_in
 from cudev.testing.suite_run import Scope, SuiteRun
 from cudev.workspace import peers
-from cudev.workspace.environments import Workspace, search_path
+from cudev.workspace.environments import Workspace, search_path, without_directory
 
 # The longest start first. These stand for the seconds of what has never run.
 _NEW_CHECK, _NEW_SUITE, _NEW_LONG_SUITE = 30, 10, 120
@@ -55,10 +56,13 @@ class Runner:
     saved: Collection[str] | None = None
     trust_index: bool = True
 
-    def run(self, batches: Sequence[Batch], checks: Sequence[Check] = ()) -> tuple[list[Result], list[Result]]:
+    def run(
+        self, batches: Sequence[Batch], checks: Sequence[Check] = (), emulated: Mapping[str, Batch] | None = None
+    ) -> tuple[list[Result], list[Result]]:
         """The suites' results and the checks'.
 
         A suite without a package runs once, on its batch's newest line. The others run on each, after its build.
+        `emulated` has a further batch for each of some other platforms.
         """
         results, outcomes = [], {check: Result(check.name) for check in checks}
         # cudev's own checks would build too, or wait for the builds.
@@ -70,6 +74,9 @@ class Runner:
             for suites, lines in batches:
                 for line in lines:
                     results += self._package_suites(pool, [suite for suite in suites if suite.package], line)
+            for platform, (suites, lines) in (emulated or {}).items():
+                there = replace(self, flavour=replace(self.flavour, platform=platform))
+                results += [result for line in lines for result in there._package_suites(pool, suites, line)]
             pool.submit([self._check(check, outcomes[check]) for check in late])
         return results, list(outcomes.values())
 
@@ -122,12 +129,13 @@ class Runner:
         environment = self.workspace.environment(suite.environment or line.environment())
         # Such a suite may test a clone of HEAD, which a commit changes although it changes no file.
         head = self._tree.head()
-        run = self._prepare(suite, scope, line, environment.python, environment.variables(), directory, head)
+        python = without_directory(environment.python)
+        run = self._prepare(suite, scope, line, python, environment.variables(), directory, head)
         self._submit(pool, [run])
         return run.result
 
     def _package_suites(self, pool: Pool, suites: Sequence[Suite], line: Line) -> list[Result]:
-        results = {suite: _not_run(suite, line) for suite in suites}
+        results = {suite: _not_run(suite, line, self.flavour.platform) for suite in suites}
         if asked := [suite for suite in suites if self.selection.within(self._paths(suite, line))]:
             built = Configuration.prepare(self.workspace, line, self.flavour)
             scopes = {suite: scope for suite in asked if (scope := self._scope(suite, line, built.directory)).targets}
@@ -179,17 +187,19 @@ class Runner:
     ) -> SuiteRun:
         """Each variable of `wheels` names the place where those published wheels are installed."""
         variables = built.variables() | {
-            variable: str(peers.fetch(built.repository, built.environment, built.line.expand(requirements)))
+            variable: str(
+                peers.fetch(built.repository, built.environment, built.line.expand(requirements), built.cross)
+            )
             for variable, requirements in wheels.items()
         }
-        return self._prepare(suite, scope, built.line, built.environment.python, variables, built.directory, digest)
+        return self._prepare(suite, scope, built.line, built.python_command(), variables, built.directory, digest)
 
     def _prepare(
         self,
         suite: Suite,
         scope: Scope,
         line: Line,
-        python: Path,
+        python: Sequence[str],
         variables: dict[str, str],
         directory: Path,
         digest: str,
@@ -200,7 +210,7 @@ class Runner:
         env.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", str(self._repository.build_dir / "cache/hypothesis"))
         run = SuiteRun(
             suite,
-            _not_run(suite, line),
+            _not_run(suite, line, self.flavour.platform),
             History(directory / "reports", suite.name),
             self.selection,
             scope,
@@ -244,8 +254,9 @@ class Runner:
         return bonus + (_NEW_SUITE if suite.when == When.TEST else _NEW_LONG_SUITE) / (1 + repeats)
 
 
-def _not_run(suite: Suite, line: Line) -> Result:
+def _not_run(suite: Suite, line: Line, platform: str = HOST) -> Result:
     """A tool's suite with an environment of its own belongs to no major."""
     if suite.environment and not suite.package:
         return Result(suite.name, gpu=suite.gpu, selected=False)
-    return Result(suite.name, line.major, suite.gpu, selected=False, toolkit=None if line.is_conda_pin else line.name)
+    result = Result(suite.name, line.major, suite.gpu, selected=False, platform=platform, emulated=platform != HOST)
+    return replace(result, toolkit=None if line.is_conda_pin else line.name)

@@ -4,19 +4,52 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from cudev.base import console
+from cudev.base.errors import UnavailableError, UsageError
 from cudev.base.report import Report
 from cudev.doctor import driver
+from cudev.project import platforms
+from cudev.project.platforms import HOST
 from cudev.project.registry import Check, Line, Registry, Suite, Target, When
 from cudev.project.repository import Repository
 from cudev.testing import report, sanitizer
 from cudev.testing.runner import Batch, Runner
 from cudev.testing.selection import Selection
+from cudev.workspace import emulators
 from cudev.workspace.environments import Workspace
 
 
-def choose(registry: Registry, cuda: str, names: Sequence[str]) -> Batch:
-    lines = registry.select_lines(cuda)
-    return [registry.suite(name) for name in dict.fromkeys(names)] or registry.suites_up_to(When.TEST), lines
+def choose(registry: Registry, cuda: str, names: Sequence[str], platform: str = HOST) -> Batch:
+    lines, named = registry.select_lines(cuda, platform), [registry.suite(name) for name in dict.fromkeys(names)]
+    if platform == HOST:
+        return named or registry.suites_up_to(When.TEST), lines
+    for suite in named:
+        if suite.gpu:
+            raise _no_gpu(f"the suite {suite.name}", platform)
+        if not _can_be_emulated(suite):
+            raise UsageError(f"the suite {suite.name} runs on this host's Python alone.", "Leave out --platform.")
+    return named or [*filter(_can_be_emulated, registry.suites_up_to(When.TEST))], lines
+
+
+def _can_be_emulated(suite: Suite) -> bool:
+    return bool(suite.package) and not suite.gpu and not suite.host_only
+
+
+def _no_gpu(what: str, platform: str) -> UnavailableError:
+    return UnavailableError(
+        f"{what} needs a GPU, and the emulator of {platform} has none.",
+        f"Take `cudev gpu-bundle --platform {platform}` to a machine of that kind.",
+    )
+
+
+def _require_emulation(runner: Runner, *, require_gpu: bool) -> None:
+    """Before anything is built."""
+    platform = runner.flavour.platform
+    if runner.sanitize or require_gpu:
+        raise _no_gpu("--sanitize" if runner.sanitize else "--require-gpu", platform)
+    if runner.coverage:
+        raise UsageError("--coverage measures this host's Python alone.", "Leave out --coverage or --platform.")
+    emulators.require(platforms.named(platform))
+    console.note(f"{platform} is emulated. The GPU suites are left out, as an emulator has no GPU.")
 
 
 def run_suites(
@@ -28,7 +61,9 @@ def run_suites(
     require_gpu: bool = False,
 ) -> Report:
     """With `only`, a suite runs just on the lines where it tests one of those targets."""
-    suites, lines = choose(runner.workspace.repository.registry, cuda, names)
+    suites, lines = choose(runner.workspace.repository.registry, cuda, names, runner.flavour.platform)
+    if runner.flavour.platform != HOST:
+        _require_emulation(runner, require_gpu=require_gpu)
     if runner.sanitize:
         suites, require_gpu = sanitizer.gpu_suites(suites, named=bool(names)), True
     batches: list[Batch] = [(suites, lines)]
@@ -70,7 +105,22 @@ def verify(repo: Repository, cuda: str, *, slow: bool, tools_only: bool, jobs: i
         suites, repeated = _repeated_on(toolkit, registry, slow=slow)
         batches.append(([suite for suite in suites if suite not in left_out], [toolkit]))
         checks += repeated
-    return report.of_run(*runner.run(batches, checks))
+    emulated = {}
+    for platform in registry.cross_platforms if slow and not tools_only else ():
+        if having := [line for line in registry.all_lines if platform in line.platforms and _is_named(line, cuda)]:
+            emulators.require(platforms.named(platform))
+            emulated[platform] = choose(registry, "all", (), platform)[0], having
+            repeated = [check for check in registry.checks if check.name in registry.cross.checks]
+            checks += [_emulated(_on(line, check), platform) for line in having for check in repeated]
+    return report.of_run(*runner.run(batches, checks, emulated))
+
+
+def _is_named(line: Line, cuda: str) -> bool:
+    return cuda in ("all", str(line.major), line.series, line.toolkit)
+
+
+def _emulated(check: Check, platform: str) -> Check:
+    return replace(check, name=f"{check.name}-{platform}-emulated", command=(*check.command, "--platform", platform))
 
 
 def _warn_of_unheld(runner: Runner, suites: Sequence[Suite], lines: Sequence[Line]) -> None:

@@ -18,7 +18,7 @@ from cudev.testing.inputs import Inputs
 from cudev.testing.output import Output
 from cudev.testing.results import Result
 from cudev.testing.selection import PytestPath, Selection, only_in
-from cudev.workspace.environments import search_path, without_directory
+from cudev.workspace.environments import search_path
 
 _PLUGIN = Path(__file__).with_name("plugin") / "cudev_pytest.py"
 # These differ between two starts of one command, and no test should care.
@@ -49,7 +49,8 @@ class SuiteRun:
     history: History
     selection: Selection
     scope: Scope
-    python: Path
+    # The command that starts Python.
+    python: Sequence[str]
     env: Mapping[str, str]
     inputs: Inputs
     # What the suite imports, which its source files do not wholly decide.
@@ -131,7 +132,7 @@ class SuiteRun:
         return not new
 
     def _command(self, targets: Sequence[PytestPath], junit: Path, index: Path | None, loaded: Path) -> list[str]:
-        command = [*self.launcher, *without_directory(self.python), "-m", "pytest", "-q", "-p", _PLUGIN.stem]
+        command = [*self.launcher, *self.python, "-m", "pytest", "-q", "-p", _PLUGIN.stem]
         command += ["--import-mode=importlib", f"--rootdir={self.inputs.root}", f"--junitxml={junit}"]
         command += ["-o", f"cache_dir={self.history.pytest_cache}"]
         command += ["--color=yes"] if self.output.takes_colour else []

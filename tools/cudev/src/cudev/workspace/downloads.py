@@ -5,7 +5,6 @@ from pathlib import Path
 
 from cudev.base import files, process
 from cudev.base.errors import FailedError, UnavailableError, UsageError
-from cudev.base.wheels import abi_tag
 from cudev.project import platforms
 from cudev.project.platforms import NATIVE, Platform
 from cudev.workspace.environments import Environment
@@ -26,8 +25,7 @@ def download(
     files.write_text(into / "requirements.txt", "\n".join(listed))
     command = [str(environment.python), "-P", "-m", "pip", "download", "--no-deps", "--only-binary=:all:", "--no-input"]
     command += ["--retries=2", "--progress-bar=off", "--dest=.", "--requirement=requirements.txt"]
-    command += [f"--platform={tag}" for tag in platform.accepted_tags]
-    command += [f"--python-version={python.removesuffix('t')}", f"--abi={abi_tag(python)}"] if python else []
+    command += platform.pip_options(python)
     result = process.capture(command, cwd=into, env=environment.variables())
     if result.status == 0:
         return

@@ -14,6 +14,7 @@ from cudev.workspace.cross import Cross
 from cudev.workspace.environments import Environment
 from cudev.workspace.unpacked import UnpackedWheels
 
+INSTALL_WINE = "Install the system's package wine. On Debian and Ubuntu: `sudo apt-get install wine wine64`."
 _NEVER_IMPORTED = r"/(python3[^/]*|numpy(/\w+)?|pygments)/(tests?|idlelib|tkinter|turtledemo|lib2to3|f2py|lexers)/"
 _WINE_START = Path(__file__).with_name("wine_start.py")
 _WINE_LAUNCHER = Path(__file__).with_name("wine_launcher.sh")
@@ -31,7 +32,7 @@ def require(platform: Platform) -> None:
     if missing := missing_programs(platform):
         raise UnavailableError(
             f"programs for {platform.name} run under Wine, and `{missing[0]}` is not on PATH.",
-            "Install the system's package: `sudo apt-get install wine wine64` on Debian and Ubuntu, `wine` elsewhere.",
+            INSTALL_WINE,
         )
 
 

@@ -23,7 +23,7 @@ def record(workspace: Workspace) -> dict[str, dict[str, list[str]]]:
     """Pin what the registry newly asks for, and drop what it no longer does. Returns the wheels that came and went."""
     repository = workspace.repository
     registry, before = repository.registry, wheel_pins.load(repository)
-    after = {}
+    after: dict[str, wheel_pins.Pins] = {}
     for text, wanted in wheel_pins.requirements(registry).items():
         if not before.get(text):
             environment = workspace.environment(registry.lines[-1].environment())

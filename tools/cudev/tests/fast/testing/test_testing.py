@@ -91,7 +91,7 @@ def test_verify_repeats_some_suites_and_checks_on_each_further_toolkit(monkeypat
     monkeypatch.setattr(Runner, "run", lambda self, *arguments: asked.extend(arguments) or ([], []))
     monkeypatch.setattr(runs, "Workspace", lambda _: None)
     runs.verify(repository, "all", slow=slow, tools_only=False)
-    (_, (suites, [toolkit]), *_), checks = asked
+    (_, (suites, [toolkit]), *_), checks, _ = asked
     assert toolkit == repository.registry.toolkits[0]
     assert {suite.name for suite in suites} & {"bindings", "core", "roundtrip", "cudev"} == {"bindings", *more}
     assert ("cudev", "abi", "check", "--cuda", toolkit.name) in [check.command for check in checks]

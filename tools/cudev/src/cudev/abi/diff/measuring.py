@@ -1,7 +1,6 @@
 """Asking the C compiler about the structs whose .pxd files cannot tell whether their layout changed."""
 
 import re
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +26,7 @@ class Headers:
 
     directories: Sequence[Path]
     env: Mapping[str, str]
+    compiler: str = "cc"
 
     def measure(self, surface: Surface, finding: Finding) -> Extents | None:
         """None if the headers are not here, or have no such members. A bit field has no address to ask for."""
@@ -36,20 +36,18 @@ class Headers:
             return None
         header, c_type = spelling
         paths = {path: re.sub(r"\[\w*]", "[0]", path) for path in layout.members}
-        lines = [f'printf("0 %zu\\n", sizeof({c_type}));']
-        lines += [
-            f'printf("%zu %zu\\n", offsetof({c_type}, {p}), sizeof((({c_type} *)0)->{p}));' for p in paths.values()
-        ]
+        pairs = [("0", f"sizeof({c_type})")]
+        pairs += [(f"offsetof({c_type}, {p})", f"sizeof((({c_type} *)0)->{p})") for p in paths.values()]
+        # The numbers are read from the assembly, because another platform's program would not run here.
+        lines = "".join(f'__asm__ volatile("# extent %c0 %c1" : : "i"({at}), "i"({size}));' for at, size in pairs)
         included = header if header.startswith("<") else f'"{header}"'
-        source = f"#include <stddef.h>\n#include <stdio.h>\n#include {included}\nint main(void) {{{''.join(lines)}}}\n"
+        source = f"#include <stddef.h>\n#include {included}\nvoid cudev_probe(void) {{{lines}}}\n"
         inner = [path for each in self.directories for pattern in _INCLUDE_PATTERNS for path in each.glob(pattern)]
         flags = [f"-I{directory}" for directory in (*self.directories, *inner)]
-        with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
-            command = ["cc", "-w", *flags, "-x", "c", "-", "-o", "probe"]
-            if process.capture(command, cwd=Path(scratch), env=self.env, stdin=source).status != 0:
-                return None
-            printed = process.capture(["./probe"], cwd=Path(scratch), env=self.env).stdout
-        numbers = [list(map(int, line.split())) for line in printed.splitlines()]
+        command = [self.compiler, "-w", *flags, "-S", "-x", "c", "-", "-o", "-"]
+        if (compiled := process.capture(command, cwd=Path("/"), env=self.env, stdin=source)).status != 0:
+            return None
+        numbers = [(int(at), int(size)) for at, size in re.findall(r"extent (\d+) (\d+)", compiled.stdout)]
         return {path: range(at, at + size) for path, (at, size) in zip([_WHOLE, *paths], numbers, strict=True)}
 
 

@@ -21,6 +21,7 @@ from cudev.abi.surface.model import EVERYTHING, Scope, Surface
 from cudev.abi.surface.trees import Tree
 from cudev.base import files, git
 from cudev.base.errors import UnavailableError, UsageError
+from cudev.project.platforms import HOST
 from cudev.project.registry import REGISTRY_PATH
 from cudev.project.repository import checkout_around
 
@@ -43,6 +44,7 @@ class Reader:
     seconds: float = DEFAULT_SECONDS
     # The toolkit to take from a repository, if not the line's conda pin.
     series: str = ""
+    platform: str = HOST
 
     def diff(self, old: str, new: str, headers: Sequence[Sequence[Path]] = ((), ())) -> Changes:
         """`headers` has, for each side, directories for the C compiler."""
@@ -74,8 +76,11 @@ class Reader:
                 for place in path.parents
                 if place.is_relative_to(source.root)
             )
-            if built := interpreter.registered_toolkit(self.directory, source):
+            if built := interpreter.registered_toolkit(self.directory, source, self.platform):
                 directories, env = [*directories, built.toolkit.root], built.environment.variables()
+        if directories and self.platform != HOST:
+            env = dict(interpreter.default(self.directory, self.cuda, (), self.platform).env)
+            return measuring.Headers(directories, env, env["CC"])
         if directories and shutil.which("cc", path=env.get("PATH")) is None:
             env = dict(interpreter.default(self.directory, self.cuda, ()).env)
         return measuring.Headers(directories, env)
@@ -120,11 +125,14 @@ class Reader:
 
     def _inspector(self, found: Sequence[Tree], extras: Sequence[Path]) -> Inspector:
         """This may install an environment."""
+        if self.python is not None and self.platform != HOST:
+            raise UsageError("--python names a Python of this host.", "With --platform, the package chooses its own.")
         if self.python is not None:
             chosen = interpreter.named(self.python)
         else:
-            chosen = interpreter.default(self.directory, self.cuda, () if extras else found)
-        return replace(chosen, path=(*extras, *chosen.path), seconds=self.seconds, private=self.private)
+            chosen = interpreter.default(self.directory, self.cuda, found, self.platform, supply=not extras)
+        seconds = chosen.seconds if self.seconds == DEFAULT_SECONDS else self.seconds
+        return replace(chosen, path=(*extras, *chosen.path), seconds=seconds, private=self.private)
 
     def _source(self, argument: str, scratch: Path) -> Tree | Side:
         path = next((path for path in (Path(argument), self.directory / argument) if argument and path.exists()), None)

@@ -44,7 +44,8 @@ def _import_fault(configuration: Configuration, package: Package, oldest: Path) 
         # An __init__.py there would hide the environment's packages in that namespace, which pip would put beside it.
         for path in own:
             (site / path.parent / "__init__.py").unlink(missing_ok=True)
-        command = [str(configuration.environment.python), "-P", "-c", f"import {', '.join(package.imports)}"]
+        modules = package.imports_on(configuration.flavour.platform)
+        command = [*configuration.python_command(), "-c", f"import {', '.join(modules)}"]
         done = process.capture(command, cwd=site, env={**configuration.variables(), "PYTHONPATH": str(site)})
     return "" if done.status == 0 else done.last_words
 
@@ -60,7 +61,7 @@ def _link(source: Path, target: Path) -> None:
 def _import_on(configuration: Configuration, package: Package, requirement: str, row: CheckResult) -> None:
     row.against = f"{package.name} on the published {requirement}"
     try:
-        oldest = peers.fetch(configuration.repository, configuration.environment, requirement)
+        oldest = peers.fetch(configuration.repository, configuration.environment, requirement, configuration.cross)
     except UnavailableError as error:
         row.unavailable = f"{error.cause} {error.remedy}"
         return

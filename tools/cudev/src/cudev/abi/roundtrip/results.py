@@ -6,6 +6,7 @@ from typing import Any
 
 from cudev.base.errors import FailedError, UnavailableError
 from cudev.base.report import Report, Text, TextTable
+from cudev.project.platforms import HOST
 from cudev.project.registry import Line
 
 CHECKS = ("majors", "layouts", "calls", "symbols", "baseline", "floor")
@@ -46,13 +47,16 @@ class RoundTrip:
     rows: list[CheckResult]
     # The majors, in the order in which they were built and imported.
     steps: list[int]
+    platform: str = HOST
 
     def report(self) -> Report:
         statuses = {row.status for row in self.rows}
         error = FailedError if "failed" in statuses else UnavailableError if "unavailable" in statuses else None
         checks = [{**asdict(row), "status": row.status} for row in self.rows]
         fields = {"ok": not error, "steps": self.steps, "checks": checks}
-        return Report(fields, _describe(self.rows), status=error.exit_status if error else 0)
+        fields |= {"platform": self.platform, "emulated": self.platform != HOST}
+        where = [f"These checks of {self.platform} are emulated."] if self.platform != HOST else []
+        return Report(fields, [*_describe(self.rows), *where], status=error.exit_status if error else 0)
 
 
 def _describe(rows: list[CheckResult]) -> Text:

@@ -12,8 +12,11 @@ from cudev.base import console, files, process
 from cudev.base.errors import UnavailableError, UsageError
 from cudev.build import builder
 from cudev.build.configuration import Configuration, line_directory
+from cudev.project import platforms
+from cudev.project.flavours import Flavour
+from cudev.project.platforms import HOST
 from cudev.project.registry import REGISTRY_PATH, Line, Suite
-from cudev.workspace import peers, toolkits
+from cudev.workspace import emulators, peers, toolkits
 from cudev.workspace.environments import Workspace, search_path
 
 # The registry's suite that plants faults in the probes. Its package and its Python path are theirs too.
@@ -21,12 +24,13 @@ _SUITE = "roundtrip"
 _DRIVER_VARIANT = "-driver"
 
 
-def run(workspace: Workspace, lines: Sequence[Line], baseline: Path | None = None) -> RoundTrip:
+def run(workspace: Workspace, lines: Sequence[Line], baseline: Path | None = None, platform: str = HOST) -> RoundTrip:
     """`baseline` is a wheel or an installed tree of an earlier release. The default is the line's published one."""
     registry = workspace.repository.registry
     if not any(suite.name == _SUITE for suite in registry.suites):
         raise UsageError(f"{REGISTRY_PATH} has no suite '{_SUITE}'.", "Add it: its python-path locates the probes.")
-    trip = _Trip(workspace, registry.suite(_SUITE))
+    emulators.require(platforms.named(platform))
+    trip = _Trip(workspace, registry.suite(_SUITE), platform)
     with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
         given = _open_baseline(baseline, Path(scratch), lines) if baseline else None
         # From the newest line to the oldest, and back.
@@ -35,8 +39,9 @@ def run(workspace: Workspace, lines: Sequence[Line], baseline: Path | None = Non
         needs = [trip.prepare(line, given) for line in lines]
         with console.step("Crossing to C and back"), ThreadPoolExecutor() as pool:
             rows += [row for found in pool.map(trip.boundary, lines, needs) for row in found]
-    rows += [row for line in lines for row in floors.check(Configuration.prepare(workspace, line))]
-    return RoundTrip(sorted(rows, key=lambda row: (CHECKS.index(row.check), row.cuda)), [line.major for line in steps])
+    rows += [row for line in lines for row in floors.check(trip.configuration(line))]
+    rows.sort(key=lambda row: (CHECKS.index(row.check), row.cuda))
+    return RoundTrip(rows, [line.major for line in steps], platform)
 
 
 def _open_baseline(path: Path, scratch: Path, lines: Sequence[Line]) -> Path:
@@ -49,15 +54,18 @@ def _open_baseline(path: Path, scratch: Path, lines: Sequence[Line]) -> Path:
 
 
 class _Trip:
-    def __init__(self, workspace: Workspace, suite: Suite) -> None:
-        self.workspace, self.suite = workspace, suite
+    def __init__(self, workspace: Workspace, suite: Suite, platform: str) -> None:
+        self.workspace, self.suite, self.platform = workspace, suite, platform
         self.repository = workspace.repository
         self.packages = snapshots.covered(self.repository.registry)
+
+    def configuration(self, line: Line) -> Configuration:
+        return Configuration.prepare(self.workspace, line, Flavour(platform=self.platform))
 
     def across_majors(self, steps: Sequence[Line]) -> list[CheckResult]:
         rows: dict[Line, CheckResult] = {}
         for line in steps:
-            configuration = Configuration.prepare(self.workspace, line)
+            configuration = self.configuration(line)
             again = line in rows
             row = rows.setdefault(line, CheckResult.on("majors", line, against=f"toolkit {line.toolkit}"))
             for built in builder.build(configuration, self.packages):
@@ -65,7 +73,7 @@ class _Trip:
                     row.faults.append(f"{built.package}: the way back ran {built.steps} build steps, and needs none")
             request = {
                 "toolkit": line.toolkit,
-                "imports": [module for package in self.packages for module in package.imports],
+                "imports": [module for package in self.packages for module in package.imports_on(self.platform)],
                 "foreign": [str(path) for path in self._foreign(line)],
             }
             self._probe(configuration, "majors", request, [row])
@@ -80,7 +88,9 @@ class _Trip:
         )
         driver = None
         try:
-            driver = self.workspace.environment(line.environment(_DRIVER_VARIANT)).prefix
+            # Only this host's driver comes as a package.
+            if self.platform == HOST:
+                driver = self.workspace.environment(line.environment(_DRIVER_VARIANT)).prefix
         except UnavailableError as error:
             symbols.unavailable = f"{error.cause} {error.remedy}"
         if baseline is None:
@@ -88,13 +98,14 @@ class _Trip:
             requirement = line.expand(f"{distribution}=={{published}}")
             client.against = f"the .pxd files of the published {requirement}"
             try:
-                baseline = peers.fetch(self.repository, self.workspace.environment(line.environment()), requirement)
+                built = self.configuration(line)
+                baseline = peers.fetch(self.repository, built.environment, requirement, built.cross)
             except UnavailableError as error:
                 client.unavailable = f"{error.cause} {error.remedy}"
         return {"driver": (symbols, driver), "baseline": (client, baseline)}
 
     def boundary(self, line: Line, needs: Mapping[str, tuple[CheckResult, Path | None]]) -> list[CheckResult]:
-        configuration = Configuration.prepare(self.workspace, line)
+        configuration = self.configuration(line)
         request = {name: str(path) for name, (_, path) in needs.items() if path}
         request["root"] = str(self.repository.root / line.root)
         request["conda_pin"] = str(configuration.environment.prefix)
@@ -112,7 +123,7 @@ class _Trip:
         return [
             *(line_directory(self.repository, other) for other in others),
             *(path for other in others if other.major != line.major for path in environments.glob(f"cu{other.major}*")),
-            *(toolkits.wheels_root(self.repository, other) for other in others),
+            *(toolkits.wheels_root(self.repository, other, platforms.named(self.platform)) for other in others),
         ]
 
     def _probe(
@@ -125,15 +136,7 @@ class _Trip:
         with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
             asked, answered = Path(scratch, "request.json"), Path(scratch, "answer.json")
             files.write_stamp(asked, request)
-            command: process.Command = [
-                configuration.environment.python,
-                "-P",
-                "-m",
-                "abi_probes",
-                name,
-                asked,
-                answered,
-            ]
+            command: process.Command = [*configuration.python_command(), "-m", "abi_probes", name, asked, answered]
             status = process.logged(command, cwd=Path(scratch), env=env, log=log, on_line=lambda line: None)
             answer = files.read_stamp(answered)
         for row in rows:

@@ -193,7 +193,8 @@ def _share_namespace(package: ModuleType) -> None:
 
 
 def describe(request: dict[str, Any], progress: Path) -> dict[str, Any]:
-    root = Path(request["root"])
+    # Under Wine, this adds the drive.
+    root = Path(request["root"]).absolute()
     suffixes = importlib.machinery.EXTENSION_SUFFIXES
     for name, found in request["extensions"].items():
         if not any(suffix in suffixes for suffix in found):

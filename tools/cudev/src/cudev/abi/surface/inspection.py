@@ -13,8 +13,10 @@ from cudev.abi.surface.model import EVERYTHING, Module, Scope, Surface, is_anony
 from cudev.abi.surface.trees import Tree
 from cudev.base import files, process
 from cudev.base.errors import UnavailableError, UsageError
+from cudev.build.configuration import Configuration
 
 DEFAULT_SECONDS = 120
+_EMULATED_SECONDS = 900
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,17 @@ class Inspector:
     private: bool = False
     # Whether a module that does not import is noted, and left to the caller to judge.
     lenient: bool = False
+    # More options for `python`.
+    options: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, built: Configuration) -> "Inspector":
+        """On the Python that can import that build."""
+        if not built.cross:
+            return cls(built.interpreter, built.variables())
+        # Isolated, it would ignore the variable, and compile its whole library again under the emulator.
+        options = ("-X", f"pycache_prefix={built.bytecode_prefix}")
+        return cls(built.interpreter, built.variables(), seconds=_EMULATED_SECONDS, options=options)
 
     def inspect(self, tree: Tree, label: str, scope: Scope = EVERYTHING, expected: Surface | None = None) -> Surface:
         """A `__getattr__` is asked for the names that `expected` has."""
@@ -85,6 +98,7 @@ class Inspector:
                 self.python,
                 "-I",
                 "-B",
+                *self.options,
                 Path(__file__).with_name("describe_script.py"),
                 scratch,
             ]
@@ -106,7 +120,7 @@ class Inspector:
             return UnavailableError(
                 f"{label} is for another Python or platform: it has {answer['foreign']}, "
                 f"and {self.python} loads {answer['expected']}.",
-                "Name a Python that suits it with --python, or take the build for this one.",
+                "Name its platform with --platform, or a Python that suits it with --python.",
             )
         if not module:
             return UnavailableError(

@@ -11,9 +11,12 @@ from cudev.abi.surface.trees import Tree
 from cudev.base import files
 from cudev.build import builder, freshness
 from cudev.build.configuration import Configuration
-from cudev.project import backends
+from cudev.project import backends, platforms
+from cudev.project.flavours import Flavour
+from cudev.project.platforms import HOST
 from cudev.project.registry import DiskLine, Line, Package, Registry
 from cudev.project.repository import Repository
+from cudev.workspace import emulators
 from cudev.workspace.environments import Workspace
 from cudev.workspace.toolkits import directory_name
 
@@ -72,13 +75,11 @@ def take(configuration: Configuration) -> list[Snapshot]:
     registry = configuration.repository.registry
     packages = covered(registry, configuration.line) + _found_by_building(configuration)
     builder.build_and_import(configuration, registry.with_dependencies(package.name for package in packages))
-    inspector = Inspector(configuration.environment.python, configuration.variables())
+    inspector = Inspector.of(configuration)
     tree = Tree.scan(configuration.site, whole=True)
     snapshots = []
     for package in packages:
-        surface = inspector.inspect(
-            tree, f"{package.name} for CUDA {configuration.line.name}", Scope(namespaces(package))
-        )
+        surface = inspector.inspect(tree, f"{package.name} for {configuration.title}", Scope(namespaces(package)))
         generated = sorted(configuration.work(package).glob("generated/api/*.toml"))
         texts = {path.name: files.read_text(path) for path in generated}
         descriptions = {path.stem: tomllib.loads(texts[path.name]) for path in generated}
@@ -98,16 +99,17 @@ def _found_by_building(configuration: Configuration) -> list[Package]:
     return [package for package in named if any(not module.startswith("_") for module in package.imports)]
 
 
-def take_all(repository: Repository, cuda: str) -> list[Snapshot]:
-    lines = repository.registry.select_lines(cuda)
-    workspace = Workspace(repository)
-    return [each for line in lines for each in take(Configuration.prepare(workspace, line))]
+def take_all(repository: Repository, cuda: str, platform: str = HOST) -> list[Snapshot]:
+    lines = repository.registry.select_lines(cuda, platform)
+    emulators.require(platforms.named(platform))
+    workspace, flavour = Workspace(repository), Flavour(platform=platform)
+    return [each for line in lines for each in take(Configuration.prepare(workspace, line, flavour))]
 
 
-def update(repository: Repository, cuda: str) -> list[str]:
+def update(repository: Repository, cuda: str, platform: str = HOST) -> list[str]:
     """Rewrite the committed snapshots, and return the files that changed."""
     changed = []
-    for built in take_all(repository, cuda):
+    for built in take_all(repository, cuda, platform):
         changed += built.stale(repository.root)
         built.write(repository.root / built.directory)
     return changed

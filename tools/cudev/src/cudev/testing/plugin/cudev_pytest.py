@@ -26,7 +26,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     if not (site := os.environ.get("CUDEV_SITE")):
         return
     root = early_config.rootpath
-    paths = [Path(word.partition("::")[0]) for word in early_config.known_args_namespace.file_or_dir]
+    paths = [Path(word.partition("::")[0]).absolute() for word in early_config.known_args_namespace.file_or_dir]
     parts = {part for path in paths if path.is_relative_to(root) for part in path.relative_to(root).parts}
     for name in sorted(parts):
         if name.isidentifier() and PathFinder.find_spec(name, [site]):
@@ -51,7 +51,12 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         modules = [module for module in list(sys.modules.values()) if issubclass(type(module), ModuleType)]
         names = {str(object.__getattribute__(module, "__dict__").get("__file__")) for module in modules}
         Path(path).parent.mkdir(parents=True, exist_ok=True)
-        Path(path).write_text(json.dumps({"files": sorted(names)}), encoding="utf-8")
+        Path(path).write_text(json.dumps({"files": sorted(map(_on_host, names))}), encoding="utf-8")
+
+
+def _on_host(path: str) -> str:
+    """Under Wine, the host's root is the drive Z."""
+    return path.replace("\\", "/").removeprefix("Z:") if sys.platform == "win32" else path
 
 
 class _Indexer:
@@ -76,7 +81,7 @@ class _Indexer:
 
             tests = [
                 {
-                    "path": str(item.path),
+                    "path": _on_host(str(item.path)),
                     "node": "".join(item.nodeid.partition("::")[1:]),
                     "keywords": "\n".join(KeywordMatcher.from_item(item)._names).lower(),
                     "marks": [mark.name for mark in item.iter_markers()],
