@@ -38,14 +38,16 @@ function(add_core_extensions name)
     string(REPLACE "cuda.core." "cuda.core.cu${CUDA_MAJOR}." target "${module}")
     add_extension(${target} SOURCE "${CMAKE_BINARY_DIR}/cython/${module}.c" OPTIMIZE ${ARG_OPTIMIZE}
                   INCLUDE "${SRC}" ${CUDA_INCLUDE_DIRS})
+    target_compile_options(${target} PRIVATE "SHELL:-include cuda/core/_base/lean.h")
   endforeach()
 endfunction()
 
-# Only what a program calls in a loop gains from the optimiser; the others wait on CUDA.
-set(optimized cuda/core/_base/handles.pyx cuda/core/_launch/_native.pyx cuda/core/_device/_native.pyx)
+# Only what a program calls in a loop gains from the optimiser. -O2 takes 70% longer, and gains a few nanoseconds.
+set(optimized _base/handles _launch/_native _device/_native _memory/_native utils/_native)
+list(TRANSFORM optimized REPLACE "(.+)" "cuda/core/\\1.pyx")
 file(GLOB_RECURSE others CONFIGURE_DEPENDS RELATIVE "${SRC}" "${SRC}/*.pyx")
 list(REMOVE_ITEM others ${optimized})
-add_core_extensions(launch OPTIMIZE -O2 SOURCES ${optimized})
+add_core_extensions(launch OPTIMIZE -O1 SOURCES ${optimized})
 add_core_extensions(features OPTIMIZE -Og SOURCES ${others})
 
 stage_file("${COMMON}/src/cuda/bindings/_platform.py" cuda/core)

@@ -11,77 +11,147 @@ from cutesting import timing
 ADDRESS = 0x7F0012345600
 # No operation may take longer than this, as a share of NVIDIA's time.
 WORST = 1.15
+ARGUMENTS = "x, y, 0x7F0012345800, 64, 1.5, scale, count, flags"
 READ = "; v.ptr, v.size, v.shape, v.dtype, v._layout.strides_in_bytes"
+# A statement that needs no other name is its own.
+PLAIN = """
+    Device()  Device(0)  Device(device)  Device.get_all_devices()  Host()
+    device.set_current()  device.set_current(context)  device.sync()  device.can_access_peer(0)
+    device.compute_capability  device.arch  device.device_id  device.name  device.uuid  device.context
+    device.default_stream  device.memory_resource  device.properties.multiprocessor_count  device.properties.clock_rate
+    hash(device)  int(device)  device == device
+    context.handle  hash(context)  context == context
+    stream.sync()  stream.handle  stream.__cuda_stream__()  stream.device  stream.context  stream.priority
+    stream.is_nonblocking  stream.is_closed  hash(stream)  stream == other  default.sync()  default.device
+    event.sync()  event.is_done  event.handle  event.device  event.context  event.is_timing_enabled
+    hash(event)  event == start  end - start
+    buffer.handle  buffer.size  buffer.device_id  buffer.is_device_accessible  buffer.is_host_accessible
+    buffer.is_managed  buffer.memory_resource  buffer.__dlpack_device__()  hash(buffer)  buffer == x
+    x.device_id  x.is_device_accessible  x.owner  managed_buffer.read_mostly
+    pool.device_id  pool.handle  pool.attributes.used_mem_current
+    kernel.handle  kernel.num_arguments  kernel.arguments_info  kernel.attributes.num_regs  hash(kernel)
+    kernel == kernel  code.handle  code.get_kernel("kernel")
+    kernel.occupancy.max_active_blocks_per_multiprocessor(128, 0)  kernel.occupancy.max_potential_block_size(0, 0)
+    config.grid  config.shmem_size  hash(config)  config == config
+    view.ptr  view.shape  view.strides  view.size  view.dtype  view.device_id  view._layout.is_contiguous_c
+    view._layout.is_contiguous_f  view._layout.is_contiguous_any  view._layout.strides_in_bytes  view.__dlpack_device__()
+    graph.launch(stream)  graph.upload(stream)  graph.update(built)  graph.handle
+"""
 OPERATIONS = {
-    "Device()": "Device()",
-    "Device(0)": "Device(0)",
-    "set_current": "device.set_current()",
-    "compute_capability": "device.compute_capability",
-    "arch": "device.arch",
-    "a device property": "device.properties.multiprocessor_count",
-    "device.context": "device.context",
-    "device.sync": "device.sync()",
+    **{each: each for line in PLAIN.splitlines() for each in line.split("  ") if each},
     "LaunchConfig": "LaunchConfig(grid=(4, 2), block=128)",
-    "launch, 8 arguments": "launch(stream, config, kernel, x, y, 0x7F0012345800, 64, 1.5, scale, count, flags)",
-    "launch on a foreign stream": "launch(foreign, config, kernel, x, y, 0x7F0012345800, 64, 1.5, scale, count, flags)",
+    "LaunchConfig, in three dimensions": "LaunchConfig(grid=(400, 2, 3), block=(8, 8, 4), shmem_size=1024)",
+    "change a LaunchConfig": "config.grid = (4, 1, 1)",
+    "launch, 8 arguments": f"launch(stream, config, kernel, {ARGUMENTS})",
+    "launch on a foreign stream": f"launch(foreign, config, kernel, {ARGUMENTS})",
+    "launch on the default stream": f"launch(default, config, kernel, {ARGUMENTS})",
+    "launch, rarer arguments": "launch(stream, config, kernel, managed_buffer, total, raw, True, pair, count, 1, 2)",
+    "launch and wait": f"launch(stream, config, kernel, {ARGUMENTS}); stream.sync()",
+    "launch while capturing": f"launch(building, config, kernel, {ARGUMENTS})",
+    "host_launch": "host_launch(stream, int)",
+    "Kernel.from_handle": "Kernel.from_handle(0x7F0012345600)",
     "create and close an event": "device.create_event().close()",
+    "create an event with options": "device.create_event(timed)",
+    "create an event with a dict": "device.create_event({'timing_enabled': True})",
     "create and close a stream": "device.create_stream().close()",
+    "create a stream with options": "device.create_stream(options=blocking)",
+    "wrap a foreign stream": "device.create_stream(foreign)",
+    "Stream.from_handle": "Stream.from_handle(0x7F0012345600)",
     "record an event": "stream.record(event)",
     "record a new event": "stream.record()",
+    "record a new timed event": "stream.record(options=timed)",
     "wait for an event": "stream.wait(event)",
     "wait for a stream": "stream.wait(other)",
-    "event.is_done": "event.is_done",
-    "event.sync": "event.sync()",
-    "stream.sync": "stream.sync()",
-    "stream.handle": "stream.handle",
-    "Stream.from_handle": "Stream.from_handle(0x7F0012345600)",
+    "wait for a foreign stream": "stream.wait(foreign)",
     "allocate and free": "device.allocate(256, stream=stream).close()",
+    "allocate and drop": "pool.allocate(256, stream=stream)",
+    "allocate on the default stream": "device.allocate(256, stream=default).close()",
+    "allocate on a shared stream": "device.allocate(256, stream=shared).close(shared)",
+    "allocate in a with block": "with pool.allocate(256, stream=stream): pass",
+    "allocate legacy pinned memory": "legacy.allocate(256).close()",
+    "allocate pinned memory": "pinned.allocate(256, stream=stream).close()",
+    "allocate managed memory": "managed.allocate(256, stream=stream).close()",
+    "allocate from a user's resource": "custom.allocate(256, stream=stream).close()",
     "Buffer.from_handle": "Buffer.from_handle(0x7F0012345600, 256)",
-    "buffer.handle": "x.handle",
+    "Buffer.from_handle with an owner": "Buffer.from_handle(0x7F0012345600, 256, owner=array)",
     "copy a buffer": "x.copy_to(y, stream=stream)",
-    "fill a buffer": "x.fill(0, stream=stream)",
+    "copy on a shared stream": "x.copy_from(y, stream=shared)",
+    "copy into a new buffer": "buffer.copy_to(stream=stream)",
+    "copy with options": "x.copy_to(y, stream=stream, options=any_order)",
     "copy_batch of 8": "copy_batch(stream, sources, targets)",
-    "export a buffer": "owned.__dlpack__(max_version=(1, 0))",
-    "launch a graph": "graph.launch(stream)",
+    "fill a buffer": "x.fill(0, stream=stream)",
+    "fill with bytes": "x.fill(b'abcd', stream=stream)",
+    "fill with a NumPy scalar": "x.fill(scale, stream=stream)",
+    "prefetch": "managed_buffer.prefetch(device, stream=stream)",
+    "prefetch_batch of 8": "prefetch_batch(stream, managed_buffers, device)",
+    "export a buffer": "buffer.__dlpack__(max_version=(1, 0))",
+    "export a view": "view.__dlpack__(max_version=(1, 0))",
+    "NumPy array of a pinned buffer": "from_dlpack(pinned_buffer)",
+    "capture a launch": (
+        f"b = captured.create_graph_builder().begin_building(); launch(b, config, kernel, {ARGUMENTS}); b.end_building()"
+    ),
+    "instantiate a graph": "built.complete()",
     "view of a DLPack object": "View.from_dlpack(array, -1)",
     "view of a DLPack object, read": f"v = View.from_any_interface(array, -1){READ}",
+    "view of a buffer's DLPack, read": f"v = View.from_dlpack(buffer, -1){READ}",
+    "view of an array interface": "View.from_array_interface(array)",
     "view of an array interface, read": f"v = View.from_array_interface(array){READ}",
+    "view of a CUDA array interface": "View.from_any_interface(described, -1)",
     "view of a CUDA array interface, read": f"v = View.from_cuda_array_interface(described, -1){READ}",
-    "view of a buffer, read": f"v = View.from_buffer(owned, (8, 8), (8, 1), dtype=array.dtype){READ}",
+    "view that waits for its producer": "View.from_cuda_array_interface(produced, 0x7F0012345600)",
+    "view of a buffer, read": f"v = View.from_buffer(buffer, (8, 8), (8, 1), dtype=array.dtype){READ}",
+    "view with another dtype": "view.view(dtype=count.dtype)",
+    "viewable argument": "viewing(array)",
 }
+CORE_NAMES = ("Buffer", "Device", "Host", "Kernel", "LaunchConfig", "Stream", "host_launch", "launch")
 
 
 def operands() -> dict[str, Any]:
     import numpy
     from cuda import core
 
+    class Custom(core.MemoryResource):
+        is_device_accessible, is_host_accessible, device_id = True, False, 0
+
+        def allocate(self, size: int, *, stream: Any) -> core.Buffer:
+            return core.Buffer.from_handle(ADDRESS, size, mr=self)
+
+        def deallocate(self, ptr: Any, size: int, *, stream: Any) -> None:
+            pass
+
     device = core.Device(0)
     device.set_current()
-    stream, other = device.create_stream(), device.create_stream()
+    streams = {name: device.create_stream() for name in ("stream", "other", "shared", "captured")}
+    stream = streams["stream"]
+    # Other code may capture a stream whose address it has.
+    int(streams["shared"].handle)
     x, y = (core.Buffer.from_handle(ADDRESS + offset, 256) for offset in (0, 256))
     interface = {"shape": (8, 8), "typestr": "<f4", "data": (ADDRESS, False), "strides": (32, 4), "version": 3}
+    array, timed = numpy.zeros((8, 8), numpy.float32), core.EventOptions(timing_enabled=True)
+    code, built = core.ObjectCode.from_cubin(b"never read"), device.create_graph_builder().begin_building()
+    legacy, managed = core.LegacyPinnedMemoryResource(), core.ManagedMemoryResource()
     return {
-        **{name: getattr(core, name) for name in ("Buffer", "Device", "LaunchConfig", "Stream", "launch")},
-        "View": core.utils.StridedMemoryView,
-        "copy_batch": core.utils.copy_batch,
-        "device": device,
-        "stream": stream,
-        "other": other,
+        **{name: getattr(core, name) for name in CORE_NAMES},
+        **{name: getattr(core.utils, name) for name in ("copy_batch", "prefetch_batch")},
+        **{"device": device, "context": device.context, "default": device.default_stream},
+        **{**streams, "blocking": core.StreamOptions(nonblocking=False)},
         "foreign": SimpleNamespace(__cuda_stream__=lambda: (0, ADDRESS)),
-        "event": stream.record(),
-        "graph": device.create_graph_builder().begin_building().end_building().complete(),
-        "config": core.LaunchConfig(grid=4, block=128),
-        "kernel": core.ObjectCode.from_cubin(b"never read").get_kernel("kernel"),
-        "x": x,
-        "y": y,
-        "owned": device.allocate(256, stream=stream),
-        "sources": [x] * 8,
-        "targets": [y] * 8,
-        "scale": numpy.float32(2),
-        "count": numpy.int32(64),
-        "flags": ctypes.c_uint(1),
-        "array": numpy.zeros((8, 8), numpy.float32),
+        **{"event": stream.record(), "start": stream.record(options=timed), "end": stream.record(options=timed)},
+        "building": device.create_graph_builder().begin_building(),
+        **{"timed": timed, "built": built.end_building(), "graph": built.complete()},
+        **{"config": core.LaunchConfig(grid=4, block=128), "code": code, "kernel": code.get_kernel("kernel")},
+        **{"pool": device.memory_resource, "pinned": core.PinnedMemoryResource(), "custom": Custom()},
+        **{"legacy": legacy, "pinned_buffer": legacy.allocate(256), "buffer": device.allocate(256, stream=stream)},
+        **{"managed": managed, "managed_buffer": managed.allocate(256, stream=stream)},
+        "managed_buffers": [managed.allocate(256, stream=stream) for _ in range(8)],
+        **{"x": x, "y": y, "sources": [x] * 8, "targets": [y] * 8, "any_order": core.utils.CopyOptions("any")},
+        **{"scale": numpy.float32(2), "count": numpy.int32(64), "flags": ctypes.c_uint(1)},
+        **{"total": numpy.int64(64), "raw": ctypes.c_uint64(ADDRESS), "pair": numpy.complex64(1)},
+        **{"array": array, "from_dlpack": numpy.from_dlpack, "View": core.utils.StridedMemoryView},
+        "view": core.utils.StridedMemoryView.from_dlpack(array, -1),
         "described": SimpleNamespace(__cuda_array_interface__=interface),
+        "produced": SimpleNamespace(__cuda_array_interface__=interface | {"stream": ADDRESS + 256}),
+        "viewing": core.utils.args_viewable_as_strided_memory((0,))(lambda argument: argument.view(-1)),
     }
 
 

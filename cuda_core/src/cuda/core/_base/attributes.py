@@ -4,32 +4,32 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Generic, TypeVar, overload
 
+from cuda.core._base.handles import AttributeBase, AttributesBase
+
 if TYPE_CHECKING:
     from typing_extensions import Self
 
 Value = TypeVar("Value", bound=int)
 
 
-class Attribute(Generic[Value]):
+class Attribute(AttributeBase, Generic[Value]):
     def __init__(self, number: int, kind: type[Value]) -> None:
         self.number = number
         self.kind: type[Value] = kind
 
-    @overload
-    def __get__(self, instance: None, owner: type) -> Self: ...
-    @overload
-    def __get__(self, instance: Attributes, owner: type) -> Value: ...
-    def __get__(self, instance: Attributes | None, owner: type) -> Self | Value:
-        return self if instance is None else self.kind(instance._read(self))
+    if TYPE_CHECKING:
+
+        @overload
+        def __get__(self, instance: None, owner: type) -> Self: ...
+        @overload
+        def __get__(self, instance: Attributes, owner: type) -> Value: ...
+        def __get__(self, instance: Attributes | None, owner: type) -> Self | Value: ...
 
 
-class Attributes:
-    """Subclasses have slots, so that assigning to an attribute is an error."""
+class Attributes(AttributesBase):
+    """Made by `new_attributes`, with the function that reads one. Subclasses have slots, so that none is assigned."""
 
     __slots__ = ()
-
-    def _read(self, attribute: Attribute[Value]) -> int:
-        raise NotImplementedError
 
     def __repr__(self) -> str:
         names = sorted(name for name, member in vars(type(self)).items() if isinstance(member, Attribute))

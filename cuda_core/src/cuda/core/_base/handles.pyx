@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 from cuda.core._base.errors import CUDAError, CUDAOutOfMemoryError, CUDAWarning
 
 include "threads.pxi"
+include "attributes.pxi"
 
 
 @cython.freelist(16)
@@ -111,16 +112,17 @@ cdef class Resource:
         return 0 if self._owned is None else self._identity
 
     def __eq__(self, other):
-        if not isinstance(other, Resource):
-            return NotImplemented
         if self is other:
             return True
+        if type(other) is not type(self) and not isinstance(other, Resource):
+            return NotImplemented
         if self._owned is None or (<Resource>other)._owned is None:
             return False
         return self._identity == (<Resource>other)._identity and type(self._owned) is type((<Resource>other)._owned)
 
     def __hash__(self):
-        return hash(self._identity)
+        # Addresses are aligned, and a set looks at the low bits first.
+        return <Py_hash_t>(self._identity ^ self._identity >> 8)
 
     def __repr__(self):
         return f"<{type(self).__name__} handle={hex(self.address())}>"
@@ -155,30 +157,40 @@ cdef Handle current_context():
     return None if context == NULL else context_at(context)
 
 
-cdef Isolation isolate(Handle context) except * nogil:
+cdef Isolation isolate(Handle context) except -1 nogil:
     """Like `enter`, for calls that the user did not ask for at this moment: releases and set-up on first use.
 
     In the relaxed mode they do not invalidate a capture that is under way, on this thread or on another.
     """
-    cdef Isolation isolation = Isolation(enter(context), cu.CU_STREAM_CAPTURE_MODE_RELAXED)
-    cu.cuThreadExchangeStreamCaptureMode(&isolation.mode)
-    return isolation
+    cdef cu.CUstreamCaptureMode mode = cu.CU_STREAM_CAPTURE_MODE_RELAXED
+    cdef int entered = enter(context)
+    cu.cuThreadExchangeStreamCaptureMode(&mode)
+    return 2 * <int>mode + entered
 
 
 cdef int restore(Isolation isolation, cu.CUresult status) except -1 nogil:
-    cu.cuThreadExchangeStreamCaptureMode(&isolation.mode)
-    return leave(isolation.entered, status)
+    cdef cu.CUstreamCaptureMode mode = <cu.CUstreamCaptureMode>(isolation >> 1)
+    cu.cuThreadExchangeStreamCaptureMode(&mode)
+    return leave(isolation & 1, status)
 
 
 cdef int device_of(Handle context) except -1:
     cdef cu.CUdevice device = 0
-    if context is None:
+    if is_current(context):
         check(cu.cuCtxGetDevice(&device))
     else:
         with nogil:
             entered = enter(context)
             leave(entered, cu.cuCtxGetDevice(&device))
     return device
+
+
+cdef int current_device() except -1:
+    """0 if this thread has no context."""
+    cdef cu.CUcontext context = NULL
+    device_count()
+    check(cu.cuCtxGetCurrent(&context))
+    return 0 if context == NULL else device_of(None)
 
 
 cdef int known_count = -1

@@ -1,1 +1,1 @@
-from cuda.core.utils._native import Layout as _StridedLayout
+from cuda.core.utils._layout import Layout as _StridedLayout

@@ -24,9 +24,10 @@ _LOADABLE = ("cubin", "ptx", "fatbin")
 class ObjectCode:
     """Code in one of CUDA's formats. It is loaded, and so needs a driver, only when a kernel is asked for."""
 
-    __slots__ = ("__weakref__", "_code", "_code_type", "_library", "_lock", "_name", "_symbols")
+    __slots__ = ("__weakref__", "_code", "_code_type", "_kernels", "_library", "_lock", "_name", "_symbols")
     _code: bytes | str
     _code_type: str
+    _kernels: dict[bytes | str, Kernel]
     _library: Library | None
     _lock: threading.Lock
     _name: str
@@ -48,7 +49,7 @@ class ObjectCode:
             raise TypeError(f"module must be bytes, or the path of a file, not {type(module).__name__}")
         self._code_type = str(ObjectCodeFormatType(code_type))
         self._name, self._symbols = name or "", dict(symbol_mapping or {})
-        self._library, self._lock = None, threading.Lock()
+        self._library, self._lock, self._kernels = None, threading.Lock(), {}
         return self
 
     @staticmethod
@@ -106,7 +107,7 @@ class ObjectCode:
         """Loads the code, and gives its `CUlibrary`. From then on, only the caller may unload it."""
         from cuda.bindings import driver
 
-        return driver.CUlibrary(self._loaded().disown())
+        return driver.CUlibrary((self._library or self._loaded()).disown())
 
     def get_module(self) -> driver.CUmodule:
         """The code's `CUmodule` in the current context. As after reading `handle`, the code stays loaded for good."""
@@ -116,8 +117,10 @@ class ObjectCode:
 
     def get_kernel(self, name: str | bytes) -> Kernel:
         """By its name expression, or by its name in the code."""
-        symbol = self._symbols.get(name, name)
-        return self._loaded().kernel(c_string(symbol, "a kernel's name"))
+        if (kernel := self._kernels.get(name)) is None:
+            symbol = c_string(self._symbols.get(name, name), "a kernel's name")
+            kernel = self._kernels[name] = self._loaded().kernel(symbol)
+        return kernel
 
     def _loaded(self) -> Library:
         if self._code_type not in _LOADABLE:

@@ -2,15 +2,15 @@
 
 cimport cython
 from cpython.number cimport PyNumber_Index
+from cpython.object cimport PyObject
 from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
-    Handle, Resource, check, context_at, current_context, device_count, device_of, enter, leave, release_payloads
+    Handle, Resource, check, context_at, current_context, current_device, device_count, device_of, enter, leave,
+    release_payloads
 )
 from cuda.core._launch._native cimport create_event, create_stream, stream_handle, wrap_context, wrap_stream
-
-import threading
 
 from cuda.core._base import factories
 from cuda.core._base.errors import CUDAError
@@ -37,34 +37,46 @@ cdef Handle primary_context(int device):
     return primary_contexts[device]
 
 
-# The current context is a thread's own, so each thread has its own Device objects.
-cdef object this_thread = threading.local()
+cdef extern from "Python.h":
+    PyObject *PyThreadState_GetDict()
+    Py_ssize_t PyVectorcall_NARGS(size_t)
+    ctypedef object (*vectorcallfunc)(object, PyObject **, size_t, PyObject *)
+    ctypedef struct CallableType "PyTypeObject":
+        vectorcallfunc tp_vectorcall
+
+# The current context is a thread's own, so each thread has its own Device objects, under this key of its dict.
+cdef object devices_key = object()
 
 
-def find_device(cls, device_id):
+cpdef find_device(cls, device_id):
     """The work of `Device()`."""
-    if isinstance(device_id, DeviceBase):
-        return device_id
-    cdef int count = device_count()
-    cdef cu.CUcontext context = NULL
-    cdef cu.CUdevice current = 0
-    if device_id is None:
-        check(cu.cuCtxGetCurrent(&context))
-        if context != NULL:
-            check(cu.cuCtxGetDevice(&current))
-        ordinal = current
-    else:
-        ordinal = PyNumber_Index(device_id)
-    cdef dict devices = this_thread.__dict__
-    device = devices.get(ordinal)
+    if type(device_id) is not int:
+        if isinstance(device_id, DeviceBase):
+            return device_id
+        device_id = current_device() if device_id is None else int(PyNumber_Index(device_id))
+    cdef dict this_thread = <dict>PyThreadState_GetDict()
+    cdef dict devices = this_thread.get(devices_key) or this_thread.setdefault(devices_key, {})
+    device = devices.get(device_id)
     if device is None:
-        if not 0 <= ordinal < count:
-            raise ValueError(f"device_id must be >= 0 and within [0, {count}), got {ordinal}")
+        if not 0 <= device_id < device_count():
+            raise ValueError(f"device_id must be >= 0 and within [0, {device_count()}), got {device_id}")
         device = DeviceBase.__new__(cls)
-        (<DeviceBase>device)._ordinal = ordinal
-        (<DeviceBase>device).properties = cls._properties_type(ordinal)
-        devices[int(ordinal)] = device
+        (<DeviceBase>device)._ordinal = device_id
+        (<DeviceBase>device).properties = cls._properties_type(device_id)
+        devices[device_id] = device
     return device
+
+
+cdef object call_class(object cls, PyObject **arguments, size_t flags, PyObject *keywords):
+    cdef Py_ssize_t count = PyVectorcall_NARGS(flags) + (0 if keywords == NULL else len(<tuple>keywords))
+    if count > 1 or (keywords != NULL and <tuple>keywords not in ((), ("device_id",))):
+        raise TypeError("Device() takes one argument at most, device_id")
+    return find_device(cls, <object>arguments[0] if count else None)
+
+
+def call_directly(type cls not None):
+    """Has a call of the class skip its `__new__` and `__init__`. Its subclasses do not inherit that."""
+    (<CallableType *><PyObject *>cls).tp_vectorcall = <vectorcallfunc><void *>call_class
 
 
 def device_attribute(int device, int attribute):
@@ -92,6 +104,21 @@ cdef class DeviceBase:
         if context is None:
             raise CUDAError(f"Device {self._ordinal} is not yet initialized. Call its set_current() first.")
         return context
+
+    @classmethod
+    def get_all_devices(cls):
+        """Every device that CUDA sees, by ordinal."""
+        cdef int ordinal
+        return tuple([find_device(cls, ordinal) for ordinal in range(device_count())])
+
+    def __int__(self):
+        return self._ordinal
+
+    def __eq__(self, other):
+        return self._ordinal == (<DeviceBase>other)._ordinal if isinstance(other, DeviceBase) else NotImplemented
+
+    def __hash__(self):
+        return self._ordinal
 
     def _any_context(self):
         """The handle of its context, even before `set_current`: unpickling in a new process comes before that."""

@@ -6,8 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._base import factories
-from cuda.core._base.handles import device_count
-from cuda.core._device._native import DeviceBase, find_device
+from cuda.core._device._native import DeviceBase, call_directly, find_device
 from cuda.core._device.properties import DeviceProperties
 
 if TYPE_CHECKING:
@@ -26,11 +25,6 @@ class Device(DeviceBase):
 
     def __new__(cls, device_id: Device | int | None = None) -> Device:
         return find_device(cls, device_id)
-
-    @classmethod
-    def get_all_devices(cls) -> tuple[Device, ...]:
-        """Every device that CUDA sees, by ordinal."""
-        return tuple(cls(ordinal) for ordinal in range(device_count()))
 
     def to_system_device(self) -> system.Device:
         """The same GPU, as NVML sees it."""
@@ -80,20 +74,14 @@ class Device(DeviceBase):
         kind: type[texture.SurfaceObject] = factories.public("texture").SurfaceObject
         return kind._create(self, resource)
 
-    def __int__(self) -> int:
-        return self._ordinal
-
-    def __eq__(self, other: object) -> bool:
-        return self._ordinal == other._ordinal if isinstance(other, Device) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self._ordinal)
-
     def __repr__(self) -> str:
         return f"<Device {self._ordinal} ({self.name})>"
 
     def __reduce__(self) -> tuple[Callable[[str], Device], tuple[str]]:
         return _with_uuid, (self.uuid,)
+
+
+call_directly(Device)
 
 
 def _with_uuid(uuid: str) -> Device:

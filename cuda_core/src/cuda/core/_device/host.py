@@ -14,13 +14,17 @@ class Host:
     _is_numa_current: bool
 
     def __new__(cls, numa_id: int | None = None, *, is_numa_current: bool = False) -> Host:
-        if numa_id is not None and is_numa_current:
-            raise ValueError("numa_id and is_numa_current are mutually exclusive")
-        if numa_id is not None and (not isinstance(numa_id, int) or isinstance(numa_id, bool) or numa_id < 0):
-            raise ValueError(f"numa_id must be a non-negative int, got {numa_id!r}")
-        host = super().__new__(cls)
-        host._numa_id, host._is_numa_current = key = numa_id, bool(is_numa_current)
-        return cls._known.setdefault(key, host)
+        if numa_id is not None:
+            if is_numa_current:
+                raise ValueError("numa_id and is_numa_current are mutually exclusive")
+            if not hasattr(numa_id, "__index__") or isinstance(numa_id, bool) or numa_id < 0:
+                raise ValueError(f"numa_id must be a non-negative int, got {numa_id!r}")
+            numa_id = numa_id.__index__()
+        if (key := (numa_id, bool(is_numa_current))) not in cls._known:
+            host = super().__new__(cls)
+            host._numa_id, host._is_numa_current = key
+            cls._known.setdefault(key, host)
+        return cls._known[key]
 
     @classmethod
     def numa_current(cls) -> Host:

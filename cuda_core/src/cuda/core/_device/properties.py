@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from cuda.core._base.attributes import Attribute, Attributes, Value
 from cuda.core._device._native import device_attribute
 
@@ -15,6 +17,20 @@ class _Property(Attribute[Value]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
+    if not TYPE_CHECKING:
+
+        def __get__(self, instance, owner=None):
+            if instance is None:
+                return self
+            answer = device_attribute(instance._ordinal, self.number)
+            value = self.unknown if answer is None else answer
+            if self.kind is bool:
+                value = bool(value)
+            if not self.changes:
+                # Python finds it here from now on, before it asks the class.
+                vars(instance)[self.name] = value
+            return value
+
 
 class DeviceProperties(Attributes):
     """The driver's attributes of a device. One that is newer than the driver reads as 0, False or -1."""
@@ -24,15 +40,6 @@ class DeviceProperties(Attributes):
 
     def __init__(self, ordinal: int) -> None:
         vars(self)["_ordinal"] = ordinal
-
-    def _read(self, attribute: Attribute[Value]) -> int:
-        assert isinstance(attribute, _Property)
-        answer = device_attribute(self._ordinal, attribute.number)
-        value: int = attribute.kind(attribute.unknown if answer is None else answer)
-        if not attribute.changes:
-            # Python finds it here from now on, before it asks the class.
-            vars(self)[attribute.name] = value
-        return value
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a device's properties are read-only, so {name} cannot be set")

@@ -2,7 +2,8 @@ cimport cython
 from libc.stdint cimport uint64_t, uintptr_t
 
 cimport cuda.bindings.cydriver as cu
-from cuda.core._base.handles cimport Handle
+from cuda.core._base.handles cimport Handle, Release
+from cuda.core._dlpack.structures cimport Tensor, Versioned
 
 # Frees one kind of memory after the work in the stream, if any. It needs no Python, so it is safe late in shutdown.
 ctypedef cu.CUresult (*Free)(uintptr_t pointer, cu.CUstream *stream) except? cu.CUDA_ERROR_NOT_FOUND nogil
@@ -13,6 +14,14 @@ ctypedef struct CaptureFront:
     const cu.CUgraphNode *nodes
     const cu.CUgraphEdgeData *edges
     size_t count
+
+# Copies, as the driver takes them. `indices` counts from 0.
+ctypedef struct Batch:
+    size_t count
+    size_t *targets
+    size_t *sources
+    size_t *sizes
+    size_t *indices
 
 
 # Where a copy, a fill or a launch went: `retain` gives the graph, if any, what the work uses.
@@ -86,6 +95,13 @@ cdef object create_stream(Handle context, object options)
 cdef object create_event(Handle context, object options)
 cdef object wrap_kernel(cu.CUkernel value, object library)
 cdef object wrap_allocation(Allocation allocation)
+cdef object wrap_memory_as(object cls, Allocation allocation)
+cdef int queue_batch(StreamHandle stream, Batch *batch, bytes attributes) except -1
+cdef Versioned *new_tensor(object keeper, Tensor *model, bint readonly) except NULL
+cdef object new_capsule(object keeper, Tensor *model, bint readonly, bint versioned)
+cdef bint accept_request(Tensor *tensor, object max_version, object dl_device, object copy) except -1
+cdef int wait_for_stream(StreamHandle stream, StreamHandle other) except -1
+cdef StreamHandle new_stream(uintptr_t value, Release release, Handle context)
 cdef int free_memory(Free free_after, uintptr_t pointer, StreamHandle stream, Handle context) except -1
 cdef CaptureFront capture_front(cu.CUstream stream) except *
 cdef cu.CUuserObject attach_to_graph(cu.CUgraph graph, object held) except? NULL

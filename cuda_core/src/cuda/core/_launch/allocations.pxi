@@ -18,7 +18,9 @@ cdef class Allocation(Handle):
                 warn_unreleased(error)
 
     cdef int order_in(self, StreamHandle stream) except -1:
-        self.stream, self.thread = stream, PyThreadState_GetID(PyThreadState_Get())
+        with cython.critical_section(self):
+            previous, self.stream, self.thread = self.stream, stream, PyThreadState_GetID(PyThreadState_Get())
+        del previous
         return 0
 
     cdef int free(self, bint as_told) except -1:
@@ -36,6 +38,7 @@ cdef class Allocation(Handle):
         if self.context is None and (stream is None or stream.is_default()):
             return free_now(self, stream)
         try:
+            # Then `isolate` touches only this thread's state.
             if is_current(self.context):
                 isolation = isolate(None)
             else:
@@ -52,7 +55,7 @@ cdef class Allocation(Handle):
             # A free would break the capture. The graph may use the memory by its address, so it inherits it.
             return release_later(self.heir()) if destination == QUEUED else stream.retain(destination, self.heir())
         finally:
-            if isolation.entered:
+            if isolation & 1:
                 with nogil:
                     restore(isolation, cu.CUDA_SUCCESS)
             else:
@@ -66,15 +69,6 @@ cdef class Allocation(Handle):
         heir.free_after, heir.custom = self.free_after, self.custom
         self.free_after, self.custom = NULL, False
         return heir
-
-
-cdef inline bint is_current(Handle context) except -1:
-    """Then `isolate` touches only this thread's state, and giving up the GIL would cost more than it does."""
-    cdef cu.CUcontext current = NULL
-    if context is None:
-        return True
-    check(cu.cuCtxGetCurrent(&current))
-    return current == <cu.CUcontext>context.value
 
 
 cdef bint is_held_up(StreamHandle stream) except -1:
@@ -121,8 +115,13 @@ cdef Handle context_for(object resource):
     return None if context == NULL else context_at(context)
 
 
-cpdef object locate(uintptr_t pointer):
-    """The Placement of an address. One that the driver does not know is ordinary host memory."""
+ctypedef struct Placement:
+    bint on_host, on_device, is_managed
+    int device
+
+
+cdef Placement locate(uintptr_t pointer) except *:
+    """An address that the driver does not know is ordinary host memory."""
     cdef unsigned int memory_type = 0, managed = 0
     cdef int device = -1
     cdef cu.CUpointer_attribute[3] attributes = [

@@ -1,8 +1,5 @@
 # What a feature needs to be written in Python over `cuda.bindings.driver`, and still keep the rules of lifetimes.
 
-from libc.stdlib cimport free, malloc
-
-
 def call(str name, *arguments):
     """Calls the driver by way of the bindings. Returns what it gives beside its status."""
     function = getattr(bindings(), name, None)
@@ -150,7 +147,7 @@ cdef cu.CUresult only_wait(uintptr_t pointer, cu.CUstream *stream) except? cu.CU
     return cu.cuStreamSynchronize(stream[0]) if stream else cu.CUDA_SUCCESS
 
 
-def buffer_over(cls, Handle backing not None, size_t size, resource, stream, Handle context):
+def buffer_over(type cls not None, Handle backing not None, size_t size, resource, stream, Handle context):
     """A buffer at the address of `backing`. Closing it waits for the stream, if any, and then lets go of `backing`."""
     cdef Allocation allocation = Allocation.__new__(Allocation)
     allocation.value, allocation.size, allocation.resource, allocation.pool = backing.value, size, resource, backing
@@ -159,7 +156,7 @@ def buffer_over(cls, Handle backing not None, size_t size, resource, stream, Han
         if allocation.stream.is_default():
             allocation.context = context or context_of(allocation.stream)
     allocation.free_after = only_wait
-    return wrap_allocation(allocation)._become(cls)
+    return wrap_memory_as(cls, allocation)
 
 
 def backing_of(Allocation memory not None):

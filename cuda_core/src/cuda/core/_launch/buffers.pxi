@@ -1,7 +1,18 @@
+# What a buffer asks its resource, or the driver, only once.
+cdef enum:
+    DEVICE_ID
+    ON_DEVICE
+    ON_HOST
+    IS_MANAGED
+    DLPACK_TYPE
+    FACTS
+
+
 cdef class Buffer(Resource):
     """A range of memory, which goes back to its resource when it is closed or collected."""
 
-    cdef tuple _dlpack_device
+    # Two more than each answer, so that 0 is none yet.
+    cdef int _facts[FACTS]
 
     def __init__(self, *args, **kwargs):
         raise RuntimeError("Buffer objects cannot be instantiated directly. Use a MemoryResource or Buffer.from_handle.")
@@ -54,7 +65,7 @@ cdef class Buffer(Resource):
             return Resource.__reduce__(self)
         return _unpickle_buffer, (self.memory_resource, self.ipc_descriptor)
 
-    def _become(self, cls):
+    def _become(self, type cls not None):
         """Hands the memory over to a new object of a subclass."""
         cdef Buffer heir = Buffer.__new__(cls)
         heir._owned, heir._identity, heir._detail = self.drop(), self._identity, self._detail
@@ -104,40 +115,26 @@ cdef class Buffer(Resource):
             dst = resource.allocate(self._detail, stream=stream)
             if dst is None:
                 raise TypeError(f"{type(resource).__name__}.allocate must return a Buffer, not None")
-        if options is None:
-            copy_memory(dst, self, queue)
-        else:
-            copy_with(options, dst, self, stream)
+        copy_memory(dst, self, queue, options)
         return dst
 
     def copy_from(self, Buffer src not None, *, stream, options=None):
         """Copies from `src`, which has the same size. See `utils.CopyOptions`."""
-        if options is None:
-            copy_memory(self, src, stream_handle(stream))
-        else:
-            copy_with(options, self, src, stream)
+        copy_memory(self, src, stream_handle(stream), options)
 
     def fill(self, value, *, stream):
         """Repeats a byte, given as an int, or the 1, 2 or 4 bytes of a bytes-like object."""
         cdef StreamHandle handle = stream_handle(stream)
-        cdef Handle target = self.live()
+        cdef Handle target = held_by(self)
         cdef cu.CUstream queue = <cu.CUstream>handle.value
         cdef uint32_t pattern = 0
         cdef size_t width = 1
-        cdef bytes raw
-        # NumPy's default integer is too wide to be a pattern, so it is a number.
-        if isinstance(value, int) or (kernel_arguments.is_numpy_integer(value) and value.itemsize == 8):
-            if not 0 <= value <= 255:
-                raise OverflowError(f"an int fills single bytes, and {value} is not within [0, 256). Pass bytes.")
-            pattern = value
+        if isinstance(value, int):
+            pattern = byte_of(value)
         else:
-            raw = memoryview(value).tobytes()
-            width = len(raw)
-            if width not in (1, 2, 4):
-                raise ValueError(f"value must be 1, 2, or 4 bytes, got {width}")
+            width = read_pattern(value, &pattern)
             if self._detail % width:
                 raise ValueError(f"buffer size ({self._detail}) must be divisible by {width}")
-            memcpy(&pattern, <char *>raw, width)
         if self._detail == 0:
             return
         with nogil:
@@ -151,60 +148,72 @@ cdef class Buffer(Resource):
         handle.retain(destination, target)
 
     def __dlpack__(self, *, stream=None, max_version=None, dl_device=None, copy=None):
-        pointer, device = self._identity, self.__dlpack_device__()
-        versioned = capsules.accept_request(device, max_version, dl_device, copy)
-        return capsules.export(self._share(), pointer, device, dlpack.INT8, (self._detail,), (1,), False, versioned)
+        cdef Handle memory = held_by(self)
+        cdef int64_t extent = self._detail, stride = 1
+        cdef Tensor tensor = Tensor(memory.value, self.fact(DLPACK_TYPE), 0, 1, DataType(0, 8, 1), &extent, &stride, 0)
+        if tensor.device_type == CUDA:
+            tensor.device_id = self.fact(DEVICE_ID)
+        return new_capsule(memory, &tensor, False, accept_request(&tensor, max_version, dl_device, copy))
 
     def __dlpack_device__(self):
-        self.live()
-        with cython.critical_section(self):
-            if self._dlpack_device is None:
-                self._dlpack_device = self.find_dlpack_device()
-            return self._dlpack_device
+        cdef int kind = self.fact(DLPACK_TYPE)
+        return kind, self.fact(DEVICE_ID) if kind == CUDA else 0
 
-    cdef tuple find_dlpack_device(self):
-        placement = self.placement()
-        on_host, on_device = placement.is_host_accessible, placement.is_device_accessible
-        if on_device and on_host:
-            return dlpack.CUDA_MANAGED if self.is_managed else dlpack.CUDA_HOST, 0
-        if on_device:
-            return dlpack.CUDA, placement.device_id
-        if on_host:
-            return dlpack.CPU, 0
-        raise BufferError("the buffer is accessible neither to the host nor to a device")
+    @cython.final
+    cdef inline int fact(self, int which) except? -2:
+        if self._facts[which] == 0 or self._owned is None:
+            self._facts[which] = self.find(which) + 2
+        return self._facts[which] - 2
 
-    cdef object placement(self):
-        """Whatever knows where the memory is: its resource, or else the driver."""
-        resource = resource_of(self.live())
-        return locate(self._identity) if resource is None else resource
+    @cython.final
+    cdef int find(self, int which) except? -2:
+        cdef Handle memory = self.live()
+        cdef Placement place
+        if which == DLPACK_TYPE:
+            if self.fact(ON_DEVICE):
+                return CUDA if not self.fact(ON_HOST) else CUDA_MANAGED if self.fact(IS_MANAGED) else CUDA_HOST
+            if not self.fact(ON_HOST):
+                raise BufferError("the buffer is accessible neither to the host nor to a device")
+            return CPU
+        if (resource := resource_of(memory)) is not None:
+            if which == DEVICE_ID:
+                return resource.device_id
+            if which != IS_MANAGED:
+                return 1 if (resource.is_host_accessible if which == ON_HOST else resource.is_device_accessible) else 0
+            if resource.is_managed:
+                return 1
+            # A user's resource need not say so. Managed memory is reachable from both sides.
+            if not ((<Allocation>memory).custom and self.fact(ON_HOST) and self.fact(ON_DEVICE)):
+                return 0
+        place = locate(self._identity)
+        if which == DEVICE_ID:
+            return max(place.device, -1)
+        return place.on_host if which == ON_HOST else place.on_device if which == ON_DEVICE else place.is_managed
 
     @property
     def device_id(self):
         """The ordinal of the device that holds the memory, or -1."""
-        return self.placement().device_id
+        if self._facts[DEVICE_ID] == 0:
+            # A user's resource may answer with anything, such as None.
+            memory = self.live()
+            if type(memory) is Allocation and (<Allocation>memory).custom:
+                return (<Allocation>memory).resource.device_id
+        return self.fact(DEVICE_ID)
 
     @property
     def is_device_accessible(self):
         """Whether a kernel can use the memory."""
-        return self.placement().is_device_accessible
+        return self.fact(ON_DEVICE) != 0
 
     @property
     def is_host_accessible(self):
         """Whether the host can read and write the memory."""
-        return self.placement().is_host_accessible
+        return self.fact(ON_HOST) != 0
 
     @property
     def is_managed(self):
         """Whether it is unified memory, which moves to wherever it is used."""
-        placement = self.placement()
-        if placement.is_managed:
-            return True
-        # A user's resource need not say so. Managed memory is reachable from both sides.
-        memory = self.live()
-        is_custom = type(memory) is Allocation and (<Allocation>memory).custom
-        if is_custom and placement.is_host_accessible and placement.is_device_accessible:
-            return locate(self._identity).is_managed
-        return False
+        return self.fact(IS_MANAGED) != 0
 
     @property
     def is_closed(self):
@@ -214,7 +223,7 @@ cdef class Buffer(Resource):
     @property
     def handle(self):
         """The address, or 0 once closed."""
-        return self.address()
+        return 0 if self._owned is None else self._identity
 
     @property
     def size(self):
@@ -224,12 +233,14 @@ cdef class Buffer(Resource):
     @property
     def memory_resource(self):
         """The resource that frees the memory, if any."""
-        return None if self._owned is None else resource_of(self.live())
+        with cython.critical_section(self):
+            return resource_of(self._owned)
 
     @property
     def owner(self):
         """The object that `from_handle` was told to keep alive, if any."""
-        return None if self._owned is None else self.live().owner
+        with cython.critical_section(self):
+            return None if self._owned is None else self._owned.owner
 
     def __eq__(self, other):
         if not isinstance(other, Buffer):
@@ -239,7 +250,7 @@ cdef class Buffer(Resource):
         return self._identity == (<Buffer>other)._identity and self._detail == (<Buffer>other)._detail
 
     def __hash__(self):
-        return hash((self._identity, self._detail))
+        return <Py_hash_t>(self._identity ^ self._identity >> 8 ^ self._detail)
 
     def __repr__(self):
         return f"<Buffer ptr={hex(self.handle)} size={self.size}>"
@@ -266,7 +277,14 @@ cdef object wrap_allocation(Allocation allocation):
     return wrap_memory(allocation, allocation.size)
 
 
-cdef object resource_of(Handle memory):
+cdef object wrap_memory_as(object cls, Allocation allocation):
+    """`cls` is Buffer or a subclass."""
+    cdef Buffer buffer = new_instance(cls, ())
+    buffer._owned, buffer._identity, buffer._detail = allocation, <uintptr_t>allocation.value, allocation.size
+    return buffer
+
+
+cdef inline object resource_of(Handle memory):
     return (<Allocation>memory).resource if type(memory) is Allocation else None
 
 
@@ -276,27 +294,35 @@ cdef int free_in(Handle memory, StreamHandle stream) except -1:
     cdef Allocation allocation = <Allocation>memory
     if stream.is_default():
         # It means that of this thread's context now, though the free may come later and elsewhere.
-        context = context_for(allocation.resource) or allocation.context
+        previous = allocation.context
+        context = context_for(allocation.resource) or previous
         allocation.context = context or (None if allocation.stream is None else allocation.stream.context)
     return allocation.order_in(stream)
 
 
-cdef int copy_memory(Buffer target, Buffer source, StreamHandle stream) except -1:
-    cdef Handle to = target.live(), start = source.live()
-    cdef size_t size = source._detail
-    if target._detail != size:
-        raise ValueError(f"buffer sizes mismatch between src and dst (sizes are: src={size}, dst={target._detail})")
-    if size:
-        with nogil:
-            destination = stream.destination()
-            check(cu.cuMemcpyAsync(<uintptr_t>to.value, <uintptr_t>start.value, size, <cu.CUstream>stream.value))
-        stream.retain(destination, to)
-        stream.retain(destination, start)
-    return 0
+cdef int byte_of(object number) except -1:
+    cdef int overflow = 0
+    cdef long long value = PyLong_AsLongLongAndOverflow(number, &overflow)
+    if not 0 <= value <= 255:
+        raise OverflowError(f"an int fills single bytes, and {number} is not within [0, 256). Pass bytes.")
+    return <int>value
 
 
-cdef int copy_with(object options, Buffer target, Buffer source, object stream) except -1:
-    if not hasattr(options, "_copy"):
-        raise TypeError(f"options must be CopyOptions, not {type(options).__name__}")
-    options._copy(stream, source, target)
-    return 0
+cdef size_t read_pattern(object value, uint32_t *pattern) except 0:
+    """Returns its width."""
+    cdef Py_buffer view
+    PyObject_GetBuffer(value, &view, PyBUF_STRIDED_RO)
+    cdef size_t width = view.len
+    cdef bint fits = width == 1 or width == 2 or width == 4
+    try:
+        if fits:
+            PyBuffer_ToContiguous(pattern, &view, width, b"C")
+    finally:
+        PyBuffer_Release(&view)
+    if fits:
+        return width
+    # NumPy's default integer is too wide to be a pattern, so it is a number.
+    if not kernel_arguments.is_numpy_integer(value):
+        raise ValueError(f"value must be 1, 2, or 4 bytes, got {width}")
+    pattern[0] = byte_of(value)
+    return 1

@@ -7,15 +7,15 @@ cdef class Event(Resource):
 
     def sync(self):
         """Waits until the work before the event is done."""
-        cdef Handle event = self.live()
+        cdef Handle event = held_by(self)
         with nogil:
             check(cu.cuEventSynchronize(<cu.CUevent>event.value))
         release_payloads()
 
     def __sub__(self, other):
-        if not isinstance(other, Event):
+        if type(other) is not Event and not isinstance(other, Event):
             return NotImplemented
-        cdef Handle end = self.live(), start = (<Event>other).live()
+        cdef Handle end = held_by(self), start = held_by(<Event>other)
         cdef float milliseconds = 0
         cdef cu.CUresult status
         if (self._detail | (<Event>other)._detail) & cu.CU_EVENT_DISABLE_TIMING:
@@ -35,7 +35,7 @@ cdef class Event(Resource):
     @property
     def is_done(self):
         """Whether the work before the event is done. It does not wait."""
-        cdef Handle event = self.live()
+        cdef Handle event = held_by(self)
         cdef cu.CUresult status
         with nogil:
             status = cu.cuEventQuery(<cu.CUevent>event.value)
@@ -83,7 +83,9 @@ cdef class Event(Resource):
         name.reserved = ipc_descriptor._payload
         cdef Handle context = current_context() or ipc_descriptor._device._any_context()
         cdef uintptr_t value = int(call_in(context, "cuIpcOpenEventHandle", name))
-        cdef Event event = wrap_event(<cu.CUevent>value, ipc_descriptor._flags, context)
+        cdef Event event = Event.__new__(cls)
+        event.adopt(wrap_event(<cu.CUevent>value, ipc_descriptor._flags, context)._owned)
+        event._detail = ipc_descriptor._flags
         event._owned.owner = ipc_descriptor
         return event
 
@@ -118,8 +120,7 @@ cdef cu.CUresult destroy_event(void *value) noexcept nogil:
 cdef object create_event(Handle context, object options):
     cdef unsigned int flags = cu.CU_EVENT_DISABLE_TIMING
     if options is not None:
-        if type(options) is not EventOptions:
-            options = as_options(EventOptions, options)
+        options = options_of(EventOptions, options)
         if options.ipc_enabled:
             if options.timing_enabled:
                 raise TypeError("IPC-enabled events cannot use timing. Pass timing_enabled=False.")

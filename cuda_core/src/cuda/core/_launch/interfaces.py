@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from cuda.core import Buffer
@@ -26,15 +26,6 @@ class HandleArgument:
     def _needed(self) -> object:
         """What a graph must keep, for as long as it has a launch with this argument."""
         return self
-
-
-class Placement(NamedTuple):
-    """What the driver tells of memory that has no resource."""
-
-    is_host_accessible: bool
-    is_device_accessible: bool
-    is_managed: bool
-    device_id: int
 
 
 class MemoryResource:

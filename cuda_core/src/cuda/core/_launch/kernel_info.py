@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from cuda.core._base import factories
-from cuda.core._base.attributes import Attribute, Attributes, Value
+from cuda.core._base.attributes import Attribute, Attributes
 
 if TYPE_CHECKING:
-    from cuda.core import Device, Kernel
+    from cuda.core import Device
 
 
 class ParamInfo(NamedTuple):
@@ -24,16 +24,10 @@ class MaxPotentialBlockSizeOccupancyResult(NamedTuple):
 class KernelAttributes(Attributes):
     """The members of CUfunction_attribute, on the current device. Index it with a device for another."""
 
-    __slots__ = ("_device", "_kernel")
-
-    def __init__(self, kernel: Kernel, device: Device | None = None) -> None:
-        self._kernel, self._device = kernel, device
+    __slots__ = ()
 
     def __getitem__(self, device: Device | int) -> KernelAttributes:
-        return KernelAttributes(self._kernel, factories.device(device))
-
-    def _read(self, attribute: Attribute[Value]) -> int:
-        return self._kernel._attribute(attribute.number, factories.device(self._device).device_id)
+        return self._on(factories.device(device).device_id)
 
     max_threads_per_block = Attribute(0, int)
     shared_size_bytes = Attribute(1, int)

@@ -12,11 +12,13 @@ cdef class Kernel(Resource):
     # None for a kernel from a raw handle.
     cdef Handle _library
     cdef bint _inspected, _launched
+    # They hold the handle and not the Kernel, so there is no cycle.
+    cdef object _attributes, _occupancy
 
     @classmethod
     def from_handle(cls, handle, mod=None):
         """A Kernel for a `CUkernel`. `mod` is the ObjectCode that it is from, which is then kept loaded."""
-        if not hasattr(handle, "__index__"):
+        if not PyIndex_Check(handle):
             raise TypeError(f"handle must be an integer, got {type(handle).__name__}")
         cdef cu.CUkernel value = <cu.CUkernel><uintptr_t>PyNumber_Index(handle)
         cdef cu.CUlibrary library = NULL
@@ -28,15 +30,6 @@ cdef class Kernel(Resource):
         kernel.adopt(new_handle(value, NULL, None))
         kernel._owned.owner = mod
         return kernel
-
-    def _attribute(self, int attribute, int device):
-        cdef int value = 0
-        self.live()
-        with nogil:
-            check(cu.cuKernelGetAttribute(
-                &value, <cu.CUfunction_attribute>attribute, <cu.CUkernel>self._identity, device
-            ))
-        return value
 
     cdef int inspect(self, Handle context) except -1:
         """Not done at creation, because the driver needs a context for it."""
@@ -51,7 +44,7 @@ cdef class Kernel(Resource):
             finally:
                 with nogil:
                     restore(isolation, cu.CUDA_SUCCESS)
-            sizes = b"".join([size.to_bytes(4, sys.byteorder) for _, size in parameters])
+            sizes = kernel_arguments.packed_sizes(parameters)
         # Set only once, as launches read them without a lock.
         with cython.critical_section(self):
             if not self._inspected:
@@ -80,12 +73,18 @@ cdef class Kernel(Resource):
     @property
     def attributes(self):
         """Those on the current device; `attributes[device]` gives another's."""
-        return KernelAttributes(self)
+        with cython.critical_section(self):
+            if self._attributes is None:
+                self._attributes = new_attributes(KernelAttributes, read_attribute, self.live())
+            return self._attributes
 
     @property
     def occupancy(self):
         """Answers how many of the kernel's blocks fit the current device."""
-        return KernelOccupancy(self)
+        with cython.critical_section(self):
+            if self._occupancy is None:
+                self._occupancy = KernelOccupancy(self)
+            return self._occupancy
 
     @property
     def handle(self):
@@ -107,10 +106,24 @@ cdef object wrap_kernel(cu.CUkernel value, object library):
     return kernel
 
 
+cdef object read_attribute(object kernel, int number, int device):
+    cdef int value = 0
+    if device < 0:
+        device = current_device()
+    with nogil:
+        check(cu.cuKernelGetAttribute(
+            &value, <cu.CUfunction_attribute>number, <cu.CUkernel>(<Handle>kernel).value, device
+        ))
+    return value
+
+
+cdef int known_version = 0
+
+
 cdef int driver_version() except -1:
-    cdef int version = 0
-    check(cu.cuDriverGetVersion(&version))
-    return version
+    if not known_version:
+        check(cu.cuDriverGetVersion(&known_version))
+    return known_version
 
 
 cdef list read_parameters(cu.CUkernel kernel):

@@ -5,13 +5,16 @@ cdef enum:
     ANY_SIZE = 0
 
 
-# The memory of a launch's Buffers, kept until it is queued, because another thread may close them meanwhile.
+# What a launch's Buffers and textures stand for, kept until it is queued, because another thread may close them meanwhile.
 ctypedef struct Operands:
     PyObject **memory
     Py_ssize_t count
 
 
-cdef dict scalar_types = kernel_arguments.SCALAR_TYPES
+cdef dict known_types = kernel_arguments.KNOWN_TYPES
+cdef Py_ssize_t BY_BUFFER = kernel_arguments.BY_BUFFER, BY_INT = kernel_arguments.BY_INT
+cdef Py_ssize_t BY_HANDLE = kernel_arguments.BY_HANDLE
+cdef set numpy_integers = kernel_arguments.NUMPY_INTEGERS
 
 
 def launch(stream, LaunchConfig config not None, Kernel kernel not None, *kernel_args):
@@ -52,9 +55,6 @@ def launch(stream, LaunchConfig config not None, Kernel kernel not None, *kernel
             queue.retain(destination, kernel._owned)
             for index in range(operands.count):
                 queue.retain(destination, <object>operands.memory[index])
-            for argument in kernel_args:
-                if isinstance(argument, HandleArgument):
-                    queue.retain(destination, argument._needed())
         elif queue.last_library != <void *>kernel._library:
             library = kernel._library
             if library is not None and library.release != NULL:
@@ -75,6 +75,7 @@ cdef list pack(tuple arguments, const uint32_t *sizes, void **addresses, uint64_
     cdef double real
     cdef bytes raw
     cdef Py_buffer view
+    cdef Py_ssize_t way
     known = None
     for index in range(len(arguments)):
         argument = <object>PyTuple_GET_ITEM(arguments, index)
@@ -89,35 +90,44 @@ cdef list pack(tuple arguments, const uint32_t *sizes, void **addresses, uint64_
             memcpy(&values[index], &real, 8)
         # A failed `isinstance` is slow for NumPy's types, which have many bases, so the table is asked first.
         elif type(argument) is Buffer or (
-            (known := scalar_types.get(type(argument))) is None and isinstance(argument, Buffer)
+            (known := known_types.get(type(argument))) is None and isinstance(argument, Buffer)
         ):
             with cython.critical_section(argument):
                 memory = (<Buffer>argument)._owned
             if memory is None:
                 raise RuntimeError(f"kernel argument {index} is a closed Buffer")
-            Py_INCREF(memory)
-            operands.memory[operands.count] = <PyObject *>memory
-            operands.count += 1
+            hold(operands, memory)
             values[index] = (<Buffer>argument)._identity
-        elif known is None:
-            raw = kernel_arguments.to_bytes(argument, index)
-            if converted is None:
-                converted = []
-            converted.append(raw)
-            addresses[index], size = <char *>raw, len(raw)
-        elif known is not False:
-            # NumPy's C API puts a scalar's value right after the object's header.
-            addresses[index], size = <char *><PyObject *>argument + sizeof(PyObject), known
         else:
-            PyObject_GetBuffer(argument, &view, PyBUF_SIMPLE)
-            addresses[index], size = view.buf, view.len
-            PyBuffer_Release(&view)
+            way = kernel_arguments.way_to_read(argument, index) if known is None else known
+            if way > 0:
+                addresses[index], size = <char *><PyObject *>argument + sizeof(PyObject), way
+            elif way == BY_BUFFER:
+                PyObject_GetBuffer(argument, &view, PyBUF_SIMPLE)
+                addresses[index], size = view.buf, view.len
+                PyBuffer_Release(&view)
+            elif way == BY_INT:
+                values[index] = int(argument)
+            else:
+                if way == BY_HANDLE:
+                    hold(operands, argument._needed())
+                raw = argument._as_argument() if way == BY_HANDLE else kernel_arguments.to_bytes(argument)
+                if converted is None:
+                    converted = []
+                converted.append(raw)
+                addresses[index], size = <char *>raw, len(raw)
         if wanted != size and wanted != ANY_SIZE:
-            if not kernel_arguments.is_numpy_integer(argument):
+            if type(argument) not in numpy_integers and not kernel_arguments.is_numpy_integer(argument):
                 kernel_arguments.refuse_size(argument, index, size, wanted)
             values[index] = integer_bits(PyNumber_Index(argument), wanted, index)
             addresses[index] = &values[index]
     return converted
+
+
+cdef inline void hold(Operands *operands, object needed) noexcept:
+    Py_INCREF(needed)
+    operands.memory[operands.count] = <PyObject *>needed
+    operands.count += 1
 
 
 cdef inline uint64_t integer_bits(object number, size_t size, Py_ssize_t index) except? 0xDEAD:
@@ -166,7 +176,7 @@ def packed_arguments(Kernel kernel not None, tuple arguments not None):
     cdef uint64_t *space = <uint64_t *><char *>room
     cdef Operands operands = Operands(<PyObject **>(space + 2 * count), 0)
     cdef const uint32_t *sizes = <const uint32_t *><const char *>kernel._sizes
-    cdef list values = [], needed = [each._needed() for each in arguments if isinstance(each, HandleArgument)]
+    cdef list values = [], needed = []
     try:
         converted = pack(arguments, sizes, <void **>space, space + count, &operands)
         for index in range(count):

@@ -13,23 +13,36 @@ cdef tuple policies = ("DEFAULT", "SPREAD", "LOAD_BALANCING")
 
 
 cdef Dimensions dimensions(str name, object value) except *:
-    parts = value if isinstance(value, tuple) else (value,)
-    cdef unsigned int[3] sizes = [1, 1, 1]
+    cdef Dimensions sizes = Dimensions(1, 1, 1)
     cdef Py_ssize_t index
-    cdef bint valid = len(parts) <= 3
-    for part in parts:
-        valid = valid and hasattr(type(part), "__index__")
-    if not valid:
-        raise ValueError(f"LaunchConfig.{name} must be an int, or a tuple with up to 3 ints (got {value!r})")
-    for index, part in enumerate(parts):
-        if not 1 <= part <= 0xFFFFFFFF:
-            raise ValueError(f"LaunchConfig.{name} values must be >= 1 and fit 32 bits (got {value!r})")
-        sizes[index] = part.__index__()
-    return Dimensions(sizes[0], sizes[1], sizes[2])
+    if not isinstance(value, tuple) or len(<tuple>value) > 3:
+        sizes.x = extent_of(value, name, value)
+    else:
+        for index in range(len(<tuple>value)):
+            (&sizes.x)[index] = extent_of(<object>PyTuple_GET_ITEM(value, index), name, value)
+    return sizes
+
+
+cdef inline unsigned int extent_of(object part, str name, object whole) except 0:
+    cdef int overflow = 0
+    if type(part) is not int and not PyIndex_Check(part):
+        raise ValueError(f"LaunchConfig.{name} must be an int, or a tuple with up to 3 ints (got {whole!r})")
+    cdef long long extent = PyLong_AsLongLongAndOverflow(part, &overflow)
+    if extent < 1 or extent >> 32:
+        raise ValueError(f"LaunchConfig.{name} values must be >= 1 and fit 32 bits (got {whole!r})")
+    return <unsigned int>extent
+
+
+cdef unsigned int shared_bytes(object value) except? 1:
+    cdef int overflow = 0
+    cdef long long size = PyLong_AsLongLongAndOverflow(value, &overflow) if PyIndex_Check(value) else -1
+    if size < 0 or size >> 32:
+        raise ValueError(f"LaunchConfig.shmem_size must be a number of bytes (got {value!r})")
+    return <unsigned int>size
 
 
 cdef int require_of_device(str feature, cu.CUdevice_attribute attribute, int least) except -1:
-    cdef int ordinal = factories.device(None).device_id, value = 0
+    cdef int ordinal = current_device(), value = 0
     check(cu.cuDeviceGetAttribute(&value, attribute, ordinal))
     if value < least:
         raise CUDAError(f"{feature} are not supported on device {ordinal}")
@@ -50,10 +63,13 @@ cdef int launch_priority(object value) except? -1000:
     return checked_priority(value, context_of(None))
 
 
+@cython.no_gc
 cdef class LaunchConfig:
     """The shape of a launch. With `cluster`, `grid` counts clusters, and `cluster` counts blocks."""
 
     cdef Dimensions _grid, _block
+    # The same, once they were read.
+    cdef tuple _grid_tuple, _block_tuple
     # All zero without clusters.
     cdef Dimensions _cluster
     cdef unsigned int _shmem_size
@@ -65,11 +81,13 @@ cdef class LaunchConfig:
 
     def __init__(self, grid=None, cluster=None, block=None, shmem_size=None, is_cooperative=False,
                  programmatic_stream_serialization=False, cluster_scheduling_policy_preference=None, priority=None):
-        self.grid = grid
-        self.block = block
-        self.cluster = cluster
-        self.shmem_size = shmem_size
-        self.is_cooperative = is_cooperative
+        self._grid, self._block = dimensions("grid", grid), dimensions("block", block)
+        self._grid_tuple = self._block_tuple = None
+        self._shmem_size = 0 if shmem_size is None else shared_bytes(shmem_size)
+        if cluster is not None or self._cluster.x:
+            self.cluster = cluster
+        if is_cooperative or self._is_cooperative:
+            self.is_cooperative = is_cooperative
         self._is_programmatic = programmatic_stream_serialization
         self._policy = policy_number(cluster_scheduling_policy_preference)
         self._priority = launch_priority(priority)
@@ -77,20 +95,30 @@ cdef class LaunchConfig:
     @property
     def grid(self):
         """The number of blocks, or of clusters, in x, y and z."""
-        return self._grid.x, self._grid.y, self._grid.z
+        with cython.critical_section(self):
+            if self._grid_tuple is None:
+                self._grid_tuple = self._grid.x, self._grid.y, self._grid.z
+            return self._grid_tuple
 
     @grid.setter
     def grid(self, value):
         self._grid = dimensions("grid", value)
+        with cython.critical_section(self):
+            self._grid_tuple = None
 
     @property
     def block(self):
         """The number of a block's threads in x, y and z."""
-        return self._block.x, self._block.y, self._block.z
+        with cython.critical_section(self):
+            if self._block_tuple is None:
+                self._block_tuple = self._block.x, self._block.y, self._block.z
+            return self._block_tuple
 
     @block.setter
     def block(self, value):
         self._block = dimensions("block", value)
+        with cython.critical_section(self):
+            self._block_tuple = None
 
     @property
     def cluster(self):
@@ -112,11 +140,7 @@ cdef class LaunchConfig:
 
     @shmem_size.setter
     def shmem_size(self, value):
-        if value is None:
-            value = 0
-        if not hasattr(type(value), "__index__") or not 0 <= value <= 0xFFFFFFFF:
-            raise ValueError(f"LaunchConfig.shmem_size must be a number of bytes (got {value!r})")
-        self._shmem_size = value
+        self._shmem_size = 0 if value is None else shared_bytes(value)
 
     @property
     def is_cooperative(self):

@@ -2,12 +2,12 @@
 cdef class KernelOccupancy:
     """How a kernel fills the device of the current context."""
 
-    cdef Kernel kernel
+    cdef Handle kernel
     # These calls take a CUkernel in place of a CUfunction, and then use the current context.
     cdef cu.CUfunction function
 
     def __cinit__(self, Kernel kernel not None):
-        self.kernel, self.function = kernel, <cu.CUfunction>kernel.live().value
+        self.kernel, self.function = kernel.live(), <cu.CUfunction>kernel._identity
 
     def max_active_blocks_per_multiprocessor(self, int block_size, size_t dynamic_shared_memory_size):
         """How many blocks of this size and shared memory run at once on one multiprocessor."""
@@ -23,10 +23,12 @@ cdef class KernelOccupancy:
         cdef cu.CUoccupancyB2DSize callback = NULL
         cdef size_t size = 0
         cdef int grid = 0, block = 0
-        if isinstance(dynamic_shared_memory_needed, bindings().CUoccupancyB2DSize):
+        if type(dynamic_shared_memory_needed) is int:
+            size = dynamic_shared_memory_needed
+        elif isinstance(dynamic_shared_memory_needed, bindings().CUoccupancyB2DSize):
             callback = <cu.CUoccupancyB2DSize><uintptr_t>int(dynamic_shared_memory_needed)
-        elif hasattr(dynamic_shared_memory_needed, "__index__"):
-            size = int(dynamic_shared_memory_needed)
+        elif PyIndex_Check(dynamic_shared_memory_needed):
+            size = PyNumber_Index(dynamic_shared_memory_needed)
         else:
             raise TypeError(
                 "dynamic_shared_memory_needed must be an int or a CUoccupancyB2DSize, "

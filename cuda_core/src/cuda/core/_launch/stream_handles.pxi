@@ -68,14 +68,14 @@ cdef class StreamHandle(Handle):
         return libraries
 
     cdef int sync(self) except -1:
-        cdef set libraries = self.take_libraries()
-        try:
-            with nogil:
-                check(cu.cuStreamSynchronize(<cu.CUstream>self.value))
-        except CUDAError:
-            for library in libraries or ():
-                self.keep_loaded(library, False)
-            raise
+        cdef set libraries = None if self.last_library == NULL else self.take_libraries()
+        with nogil:
+            status = cu.cuStreamSynchronize(<cu.CUstream>self.value)
+        if status != cu.CUDA_SUCCESS:
+            if libraries is not None:
+                for library in libraries:
+                    self.keep_loaded(<Handle>library, False)
+            fail(status)
         release_payloads()
         return 0
 

@@ -1,3 +1,10 @@
+# A Stream's `_detail`, once the driver was asked.
+cdef enum:
+    DESCRIBED = 1
+    NONBLOCKING = 2
+    PRIORITY_SHIFT = 2
+
+
 cdef class Stream(Resource):
     """A queue of work that the GPU does in order."""
 
@@ -14,13 +21,13 @@ cdef class Stream(Resource):
             self.drop()
 
     def __cuda_stream__(self):
-        cdef StreamHandle stream = <StreamHandle>self.live()
+        cdef StreamHandle stream = <StreamHandle>held_by(self)
         stream.secluded = False
         return 0, <uintptr_t>stream.value
 
     def sync(self):
         """Waits for all work in the stream."""
-        stream_handle(self).sync()
+        (<StreamHandle>held_by(self)).sync()
 
     def record(self, Event event=None, options=None):
         """Records `event`, or a new one made with `options`, and returns it."""
@@ -29,15 +36,15 @@ cdef class Stream(Resource):
     def wait(self, event_or_stream):
         """Holds later work back until an event, or all that is now in another stream, is done."""
         cdef StreamHandle stream = stream_handle(self)
-        cdef Handle event
-        if isinstance(event_or_stream, Event):
-            event = (<Event>event_or_stream).live()
-        elif hasattr(event_or_stream, "__cuda_stream__"):
-            event = record(stream_handle(event_or_stream), None, None).live()
-        else:
-            raise ValueError(
-                f"only an Event, Stream, or object supporting __cuda_stream__ can be waited, got {type(event_or_stream)}"
-            )
+        if not isinstance(event_or_stream, Event):
+            if type(event_or_stream) is not Stream and not hasattr(event_or_stream, "__cuda_stream__"):
+                raise ValueError(
+                    "only an Event, Stream, or object supporting __cuda_stream__ can be waited, "
+                    f"got {type(event_or_stream)}"
+                )
+            wait_for_stream(stream, stream_handle(event_or_stream))
+            return
+        cdef Handle event = held_by(<Event>event_or_stream)
         stream.secluded = False
         with nogil:
             check(cu.cuStreamWaitEvent(<cu.CUstream>stream.value, <cu.CUevent>event.value, 0))
@@ -55,25 +62,26 @@ cdef class Stream(Resource):
     @property
     def handle(self):
         """The `CUstream`, which is 0 once closed."""
-        return bindings().CUstream(Stream.__cuda_stream__(self)[1] if self.address() else 0)
+        with cython.critical_section(self):
+            stream = <StreamHandle>self._owned
+        if stream is None:
+            return bindings().CUstream(0)
+        stream.secluded = False
+        return bindings().CUstream(self._identity)
 
     @property
     def is_nonblocking(self):
         """Whether the stream is independent of the legacy default stream."""
-        cdef Handle stream = self.live()
-        cdef unsigned int flags = 0
-        with nogil:
-            check(cu.cuStreamGetFlags(<cu.CUstream>stream.value, &flags))
-        return bool(flags & cu.CU_STREAM_NON_BLOCKING)
+        if not self._detail or self._owned is None:
+            describe(self)
+        return (self._detail & NONBLOCKING) != 0
 
     @property
     def priority(self):
         """The stream's priority. Lower is more urgent."""
-        cdef Handle stream = self.live()
-        cdef int priority = 0
-        with nogil:
-            check(cu.cuStreamGetPriority(<cu.CUstream>stream.value, &priority))
-        return priority
+        if not self._detail or self._owned is None:
+            describe(self)
+        return <int16_t>(self._detail >> PRIORITY_SHIFT)
 
     @property
     def device(self):
@@ -100,10 +108,36 @@ cdef object wrap_stream(StreamHandle handle):
 cdef Event record(StreamHandle stream, Event event, object options):
     if event is None:
         event = create_event(context_of(stream), options)
-    cdef Handle recorded = event.live()
+    cdef Handle recorded = held_by(event)
     with nogil:
         check(cu.cuEventRecord(<cu.CUevent>recorded.value, <cu.CUstream>stream.value))
     return event
+
+
+cdef int wait_for_stream(StreamHandle stream, StreamHandle other) except -1:
+    cdef Handle context = context_of(other)
+    cdef cu.CUevent event = NULL
+    stream.secluded = False
+    with nogil:
+        entered = enter(context)
+        leave(entered, cu.cuEventCreate(&event, cu.CU_EVENT_DISABLE_TIMING))
+        status = cu.cuEventRecord(event, <cu.CUstream>other.value)
+        if status == cu.CUDA_SUCCESS:
+            status = cu.cuStreamWaitEvent(<cu.CUstream>stream.value, event, 0)
+        destroyed = cu.cuEventDestroy(event)
+    check(status)
+    return check(destroyed)
+
+
+cdef int describe(Stream stream) except -1:
+    cdef Handle handle = stream.live()
+    cdef unsigned int flags = 0
+    cdef int priority = 0
+    with nogil:
+        check(cu.cuStreamGetFlags(<cu.CUstream>handle.value, &flags))
+        check(cu.cuStreamGetPriority(<cu.CUstream>handle.value, &priority))
+    stream._detail = DESCRIBED | NONBLOCKING * (flags & cu.CU_STREAM_NON_BLOCKING) | <size_t>priority << PRIORITY_SHIFT
+    return 0
 
 
 cdef cu.CUresult destroy_stream(void *value) noexcept nogil:
@@ -121,9 +155,14 @@ cdef int checked_priority(object wanted, Handle context) except? -1000:
 
 
 cdef object create_stream(Handle context, object options):
-    options = as_options(StreamOptions, options)
-    cdef unsigned int flags = cu.CU_STREAM_NON_BLOCKING if options.nonblocking else cu.CU_STREAM_DEFAULT
-    cdef int priority = 0 if options.priority is None else checked_priority(options.priority, context)
+    cdef unsigned int flags = cu.CU_STREAM_NON_BLOCKING
+    cdef int priority = 0
+    if options is not None:
+        options = options_of(StreamOptions, options)
+        if not options.nonblocking:
+            flags = cu.CU_STREAM_DEFAULT
+        if options.priority is not None:
+            priority = checked_priority(options.priority, context)
     cdef cu.CUstream value = NULL
     with nogil:
         entered = enter(context)
@@ -135,7 +174,7 @@ cdef object create_stream(Handle context, object options):
 
 cdef StreamHandle stream_handle(object stream):
     """That of a Stream, a GraphBuilder or an object with `__cuda_stream__`."""
-    return <StreamHandle>(<Stream>stream).live() if type(stream) is Stream else foreign_stream(stream)
+    return <StreamHandle>held_by(<Stream>stream) if type(stream) is Stream else foreign_stream(stream)
 
 
 cdef StreamHandle foreign_stream(object source):

@@ -6,9 +6,11 @@ from libc.stdint cimport uintptr_t
 from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
-from cuda.core._base.handles cimport Handle, Resource, check, device_count, enter, isolate, leave, restore
+from cuda.core._base.handles cimport (
+    Handle, Resource, check, device_count, enter, isolate, leave, new_attributes, restore
+)
 from cuda.core._launch._native cimport (
-    Allocation, Free, StreamHandle, context_of, free_memory, stream_handle, wrap_allocation
+    Allocation, Free, StreamHandle, context_of, free_memory, stream_handle, wrap_allocation, wrap_memory_as
 )
 
 ctypedef cu.CUresult (*Reserve)(Allocation) except? cu.CUDA_ERROR_NOT_FOUND nogil
@@ -16,28 +18,17 @@ ctypedef cu.CUresult (*Reserve)(Allocation) except? cu.CUDA_ERROR_NOT_FOUND nogi
 
 @cython.final
 cdef class Allocator:
-    """How one kind of memory is allocated and freed."""
+    """How one kind of memory that has no pool is allocated and freed."""
 
     cdef Reserve reserve
     cdef Free free
-    cdef bint needs_stream
 
-    def allocate(self, size, resource, stream, Handle pool, Resource context, bint custom_free):
+    def allocate(self, size, resource, stream, Resource context, bint custom_free):
         cdef Allocation allocation = Allocation.__new__(Allocation)
-        cdef cu.CUstreamCaptureStatus capture = cu.CU_STREAM_CAPTURE_STATUS_NONE
-        cdef Handle place = None
-        allocation.size, allocation.pool = PyNumber_Index(size), pool
-        if stream is not None or self.needs_stream:
+        allocation.size = PyNumber_Index(size)
+        if stream is not None:
             allocation.order_in(stream_handle(stream))
-        if context is not None:
-            place = context.live()
-        elif not self.needs_stream or allocation.stream.is_default():
-            place = context_of(allocation.stream)
-        if pool is not None:
-            with nogil:
-                check(cu.cuStreamIsCapturing(<cu.CUstream>allocation.stream.value, &capture))
-        if capture != cu.CU_STREAM_CAPTURE_STATUS_NONE:
-            raise RuntimeError("cannot allocate from a pool on a capturing stream. Allocate before building the graph.")
+        cdef Handle place = context_of(allocation.stream) if context is None else context.live()
         if allocation.size:
             with nogil:
                 entered = enter(place)
@@ -47,14 +38,14 @@ cdef class Allocator:
         return wrap_allocation(allocation)
 
     def deallocate(self, uintptr_t pointer, stream):
-        cdef StreamHandle handle = None if stream is None and not self.needs_stream else stream_handle(stream)
+        cdef StreamHandle handle = None if stream is None else stream_handle(stream)
         if pointer:
             free_memory(self.free, pointer, handle, None)
 
 
-cdef Allocator new_allocator(Reserve reserve, Free free, bint needs_stream):
+cdef Allocator new_allocator(Reserve reserve, Free free):
     cdef Allocator allocator = Allocator.__new__(Allocator)
-    allocator.reserve, allocator.free, allocator.needs_stream = reserve, free, needs_stream
+    allocator.reserve, allocator.free = reserve, free
     return allocator
 
 
@@ -78,8 +69,8 @@ cdef cu.CUresult free_device(uintptr_t pointer, cu.CUstream *stream) except? cu.
     return waited or freed
 
 
-HOST_ALLOCATOR = new_allocator(reserve_host, free_host, needs_stream=False)
-DEVICE_ALLOCATOR = new_allocator(reserve_device, free_device, needs_stream=False)
+HOST_ALLOCATOR = new_allocator(reserve_host, free_host)
+DEVICE_ALLOCATOR = new_allocator(reserve_device, free_device)
 
 
 def range_attribute(int attribute, uintptr_t start, size_t size):

@@ -16,17 +16,8 @@ cdef int set_location(cu.CUmemLocation *target, tuple location) except -1:
     return 0
 
 
-cdef cu.CUresult reserve_pooled(Allocation memory) except? cu.CUDA_ERROR_NOT_FOUND nogil:
-    cdef cu.CUdeviceptr *pointer = <cu.CUdeviceptr *>&memory.value
-    cdef cu.CUstream stream = <cu.CUstream>memory.stream.value
-    return cu.cuMemAllocFromPoolAsync(pointer, memory.size, <cu.CUmemoryPool>memory.pool.value, stream)
-
-
 cdef cu.CUresult free_pooled(uintptr_t pointer, cu.CUstream *stream) except? cu.CUDA_ERROR_NOT_FOUND nogil:
     return cu.cuMemFreeAsync(pointer, stream[0])
-
-
-POOL_ALLOCATOR = new_allocator(reserve_pooled, free_pooled, needs_stream=True)
 
 
 cdef cu.CUresult destroy_pool(void *value) noexcept nogil:
@@ -79,7 +70,7 @@ cdef class Pool(Handle):
         pool.release = destroy_pool
         return pool
 
-    def attribute(self, int attribute):
+    cdef unsigned long long attribute(self, int attribute) except? 1:
         # Some are ints, which fill the low half.
         cdef unsigned long long value = 0
         cdef cu.CUmemoryPool pool = <cu.CUmemoryPool>self.value
@@ -118,3 +109,88 @@ cdef class Pool(Handle):
         with nogil:
             isolation = isolate(None)
             restore(isolation, cu.cuMemPoolSetAccess(<cu.CUmemoryPool>self.value, &access, 1))
+
+
+cdef class PoolSource:
+    """What a program calls in a loop, of a resource that has a pool."""
+
+    cdef Pool pool
+    cdef public bint _is_mapped
+    cdef public int _ordinal
+    # None for Buffer itself.
+    cdef public type _buffer_type
+
+    def __cinit__(self):
+        self._ordinal = -1
+
+    @property
+    def _pool(self):
+        with cython.critical_section(self):
+            return self.pool
+
+    @_pool.setter
+    def _pool(self, Pool pool):
+        with cython.critical_section(self):
+            previous, self.pool = self.pool, pool
+        del previous
+
+    def _live(self):
+        return self.open_pool()
+
+    @cython.final
+    cdef Pool open_pool(self):
+        with cython.critical_section(self):
+            pool = self.pool
+        if pool is None:
+            raise RuntimeError(f"this {type(self).__name__} is closed")
+        return pool
+
+    def allocate(self, size, *, stream):
+        """Work in `stream` may use the buffer at once. The host and other streams must wait for `stream` first."""
+        if self._is_mapped:
+            raise TypeError("Cannot allocate from a mapped IPC-enabled memory resource. It only imports buffers.")
+        cdef Allocation memory = Allocation.__new__(Allocation)
+        memory.pool, memory.size = self.open_pool(), PyNumber_Index(size)
+        cdef StreamHandle queue = stream_handle(stream)
+        cdef cu.CUstreamCaptureStatus capture = cu.CU_STREAM_CAPTURE_STATUS_NONE
+        cdef bint custom = type(self).deallocate is not plain_deallocate
+        memory.order_in(queue)
+        # The driver finds the context of any other stream by itself, but a user's `deallocate` does not.
+        if custom or queue.is_default():
+            memory.context = context_of(queue)
+        with nogil:
+            if not queue.secluded or queue.captured is not None:
+                check(cu.cuStreamIsCapturing(<cu.CUstream>queue.value, &capture))
+            if memory.size and capture == cu.CU_STREAM_CAPTURE_STATUS_NONE:
+                check(cu.cuMemAllocFromPoolAsync(
+                    <cu.CUdeviceptr *>&memory.value, memory.size, <cu.CUmemoryPool>memory.pool.value,
+                    <cu.CUstream>queue.value
+                ))
+        if capture != cu.CU_STREAM_CAPTURE_STATUS_NONE:
+            raise RuntimeError("cannot allocate from a pool on a capturing stream. Allocate before building the graph.")
+        memory.resource, memory.free_after, memory.custom = self, free_pooled, custom
+        return wrap_allocation(memory) if self._buffer_type is None else wrap_memory_as(self._buffer_type, memory)
+
+    def deallocate(self, ptr, size, *, stream=None):
+        """Frees memory after the work that is now in `stream`, which a pool needs."""
+        cdef StreamHandle queue = stream_handle(stream)
+        if ptr is not None and int(ptr):
+            free_memory(free_pooled, int(ptr), queue, None)
+
+    @property
+    def attributes(self):
+        """The pool's settings, and how much memory it has reserved and given out."""
+        self.open_pool()
+        return new_attributes(type(self)._attributes_type, read_attribute, self)
+
+    @property
+    def device_id(self):
+        """The ordinal of the device that holds its memory, or where managed memory is best kept. Otherwise -1."""
+        return self._ordinal
+
+
+cdef object plain_deallocate = (<object>PoolSource).deallocate
+
+
+cdef object read_attribute(object source, int number, int device):
+    return (<PoolSource>source).open_pool().attribute(number)

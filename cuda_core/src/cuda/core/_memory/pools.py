@@ -9,11 +9,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, SupportsIndex
 
-from cuda.core._base.attributes import Attribute, Attributes, Value
+from cuda.core._base.attributes import Attribute, Attributes
 from cuda.core._base.options import as_options
 from cuda.core._device import Device
 from cuda.core._launch._native import Buffer, call_in
-from cuda.core._memory._native import HAS_HOST_AND_MANAGED_POOLS, POOL_ALLOCATOR, Pool
+from cuda.core._memory._native import HAS_HOST_AND_MANAGED_POOLS, Pool, PoolSource
 from cuda.core._memory.peers import PeerAccess
 from cuda.core._memory.resources import DriverResource, UnpooledResource
 from cuda.core.typing import IsStreamType, ManagedMemoryLocationType
@@ -59,13 +59,7 @@ class ManagedMemoryResourceOptions:
 class PoolAttributes(Attributes):
     """The members of CUmemPool_attribute, read anew each time."""
 
-    __slots__ = ("_resource",)
-
-    def __init__(self, resource: PoolResource) -> None:
-        self._resource = resource
-
-    def _read(self, attribute: Attribute[Value]) -> int:
-        return self._resource._live().attribute(attribute.number)
+    __slots__ = ()
 
     reuse_follow_event_dependencies = Attribute(1, bool)
     reuse_allow_opportunistic = Attribute(2, bool)
@@ -77,29 +71,15 @@ class PoolAttributes(Attributes):
     used_mem_high = Attribute(8, int)
 
 
-class PoolResource(DriverResource):
-    _allocator = POOL_ALLOCATOR
-    _pool: Pool | None = None
+class PoolResource(PoolSource, DriverResource):
+    _attributes_type = PoolAttributes
     _shared: IPCAllocationHandle | None = None
     _uuid: UUID | None = None
-    _is_mapped = False
 
     def _open(self, location: Location | None, *, create: bool, max_size: int = 0, shareable: bool = False) -> Pool:
         self._owned = create
         self._pool = Pool(location, self.is_managed, create, max_size, shareable)
         return self._pool
-
-    def _live(self) -> Pool:
-        pool = self._pool
-        if pool is None:
-            raise RuntimeError(f"this {type(self).__name__} is closed")
-        return pool
-
-    def allocate(self, size: int, *, stream: IsStreamType) -> Buffer:
-        """Work in `stream` may use the buffer at once. The host and other streams must wait for `stream` first."""
-        if self._is_mapped:
-            raise TypeError("Cannot allocate from a mapped IPC-enabled memory resource. It only imports buffers.")
-        return self._allocate(size, stream, self._live())
 
     def close(self) -> None:
         """A pool that this resource created is destroyed, once its last buffer is freed."""
@@ -115,12 +95,6 @@ class PoolResource(DriverResource):
     def is_closed(self) -> bool:
         """Whether `close` was called."""
         return self._pool is None
-
-    @property
-    def attributes(self) -> PoolAttributes:
-        """The pool's settings, and how much memory it has reserved and given out."""
-        self._live()
-        return PoolAttributes(self)
 
     @property
     def handle(self) -> driver.CUmemoryPool:
@@ -250,13 +224,9 @@ class DeviceMemoryResource(SharedPoolResource):
         resource = cls._mapped(alloc_handle)
         # An imported pool does not inherit the exporter's access.
         resource._live().set_access(ordinal, True)
-        vars(resource).setdefault("_ordinal", ordinal)
+        if resource._ordinal < 0:
+            resource._ordinal = ordinal
         return resource
-
-    @property
-    def device_id(self) -> int:
-        """The ordinal of the device that holds its memory."""
-        return self._ordinal
 
     @property
     def is_host_accessible(self) -> bool:
@@ -308,11 +278,6 @@ class PinnedMemoryResource(SharedPoolResource):
             self._live().set_access(device.device_id, True)
 
     @property
-    def device_id(self) -> int:
-        """-1, because the memory is on no device."""
-        return -1
-
-    @property
     def numa_id(self) -> int:
         """-1 where the system chooses the node."""
         return self._numa_id
@@ -330,21 +295,18 @@ class ManagedMemoryResource(PoolResource):
         self._location = _managed_location(as_options(ManagedMemoryResourceOptions, options))
         if not HAS_HOST_AND_MANAGED_POOLS:
             raise RuntimeError("ManagedMemoryResource requires CUDA 13.0 or later, and these bindings are older")
+        from cuda.core._memory.managed import ManagedBuffer
+
+        self._buffer_type = ManagedBuffer
+        if self._location and self._location[0] is _DEVICE:
+            self._ordinal = self._location[1] or 0
         self._open(self._location, create=options is not None)
         if not Device().properties.concurrent_managed_access:
             warnings.warn("On this platform the host must not touch managed memory while a kernel runs.", stacklevel=2)
 
-    def allocate(self, size: int, *, stream: IsStreamType) -> ManagedBuffer:
-        """Work in `stream` may use the buffer at once. The host and other streams must wait for `stream` first."""
-        from cuda.core._memory.managed import ManagedBuffer
+    if TYPE_CHECKING:
 
-        return super().allocate(size, stream=stream)._become(ManagedBuffer)
-
-    @property
-    def device_id(self) -> int:
-        """The preferred device, or -1."""
-        kind, number = self._location or (None, None)
-        return number if kind is _DEVICE and number is not None else -1
+        def allocate(self, size: int, *, stream: IsStreamType) -> ManagedBuffer: ...
 
     @property
     def preferred_location(self) -> Location | None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from cuda.core._launch._native import Buffer, Context
 from cuda.core._launch.interfaces import MemoryResource
-from cuda.core._memory._native import DEVICE_ALLOCATOR, HOST_ALLOCATOR, Allocator, Pool
+from cuda.core._memory._native import DEVICE_ALLOCATOR, HOST_ALLOCATOR, Allocator
 
 if TYPE_CHECKING:
     from cuda.core._device import Device
@@ -18,14 +18,12 @@ class DriverResource(MemoryResource):
 
     _allocator: Allocator
 
-    def _allocate(
-        self, size: int, stream: IsStreamType | None, pool: Pool | None = None, context: Context | None = None
-    ) -> Buffer:
+    def _allocate(self, size: int, stream: IsStreamType | None, context: Context | None = None) -> Buffer:
         overridden = type(self).deallocate is not DriverResource.deallocate
-        return self._allocator.allocate(size, self, stream, pool, context, overridden)
+        return self._allocator.allocate(size, self, stream, context, overridden)
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType | None = None) -> None:
-        """Frees memory after the work that is now in `stream`. A pool needs a stream."""
+        """Frees memory after the work that is now in `stream`."""
         self._allocator.deallocate(0 if ptr is None else int(ptr), stream)
 
     @property

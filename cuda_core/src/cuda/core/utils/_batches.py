@@ -66,9 +66,6 @@ class CopyOptions:
         hints = (bytes(8) if h is None else _location(h) for h in (self.src_location_hint, self.dst_location_hint))
         return struct.pack("i8s8sI", order, *hints, self.overlap_mode != MemcpyOverlapMode.DEFAULT)
 
-    def _copy(self, stream: IsStreamType, source: Buffer, target: Buffer) -> None:
-        queue_copies(stream, (source,), (target,), self._packed)
-
 
 _IN_STREAM_ORDER = CopyOptions()._packed
 
@@ -113,8 +110,10 @@ def _migrate(stream: IsStreamType, buffers: Sequence[Buffer], locations: object,
     for place, buffer in enumerate(ranges):
         if isinstance(buffer, Buffer) and not buffer.is_managed:
             raise ValueError(f"item {place} of buffers is not managed memory")
-    places = locations if isinstance(locations, Sequence) else [locations] * len(ranges)
-    packed = b"" if locations is ... else b"".join(map(_location, _items("locations", places, len(ranges))))
+    if isinstance(locations, Device | Host) or not isinstance(locations, Sequence):
+        packed = b"" if locations is ... else _location(locations) * len(ranges)
+    else:
+        packed = b"".join(map(_location, _items("locations", locations, len(ranges))))
     migrate(stream, ranges, packed, discard)
 
 

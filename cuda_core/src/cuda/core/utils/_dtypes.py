@@ -19,6 +19,11 @@ def as_dtype(description: Any) -> numpy.dtype[Any]:
     return dtype
 
 
+def interface_dtype(typestr: str, descr: list[tuple[Any, ...]] | None) -> numpy.dtype[Any]:
+    is_struct = typestr[1:2] == "V" and any(field[0] for field in descr or ())
+    return as_dtype(descr if is_struct else typestr)
+
+
 def from_dlpack_type(dlpack_type: tuple[int, int, int]) -> numpy.dtype[Any]:
     code, bits, lanes = dlpack_type
     if dlpack_type == _BFLOAT16:

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import copyreg
 import warnings
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any
 
 from cuda.core._base.options import as_options
-from cuda.core._dlpack._native import accept_request, export
-from cuda.core.utils._dtypes import to_dlpack_type
-from cuda.core.utils._native import ViewBase
+from cuda.core._device import Device
+from cuda.core.utils._layout import Layout
+from cuda.core.utils._native import EXCHANGE_TABLE, ViewBase, complete_with
 from cuda.core.utils._strided_copy import copy_items
 
 if TYPE_CHECKING:
     from cuda.core.typing import IsStreamType
     from cuda.core.utils._tensor_map import TensorMapDescriptor, TensorMapDescriptorOptions
+
+_DLPACK_CPU, _DLPACK_CUDA, _DLPACK_ALIGNMENT = 1, 2, 256
 
 
 class StridedMemoryView(ViewBase):
@@ -24,6 +27,8 @@ class StridedMemoryView(ViewBase):
     """
 
     __slots__ = ()
+    # The second is the name that DLPack 1.2 had for it.
+    __dlpack_c_exchange_api__ = __c_dlpack_exchange_api__ = EXCHANGE_TABLE
 
     def __init__(self, obj: object = None, stream_ptr: int | None = None) -> None:
         warnings.warn(
@@ -31,7 +36,8 @@ class StridedMemoryView(ViewBase):
             DeprecationWarning,
             stacklevel=2,
         )
-        self._become(None if obj is None else self.from_any_interface(obj, stream_ptr))
+        if obj is not None:
+            self._become(self.from_any_interface(obj, stream_ptr))
 
     def copy_from(
         self,
@@ -79,20 +85,19 @@ class StridedMemoryView(ViewBase):
             raise TypeError("Give either options or its fields, not both")
         return TensorMapDescriptor._tiled(self, as_options(TensorMapDescriptorOptions, given or options))
 
-    def __dlpack__(
-        self,
-        *,
-        stream: int | None = None,
-        max_version: tuple[int, int] | None = None,
-        dl_device: tuple[int, int] | None = None,
-        copy: bool | None = None,
-    ) -> object:
-        device, kind, strides = self.__dlpack_device__(), self._item_type, self._layout.explicit_strides()
-        versioned = accept_request(device, max_version, dl_device, copy)
-        if self.readonly and not versioned:
-            raise BufferError("a read-only view can only be exported to a consumer of DLPack 1.0 or later")
-        item_type = kind if isinstance(kind, tuple) else to_dlpack_type(kind)
-        return export(self, self.ptr, device, item_type, self.shape, strides, self.readonly, versioned)
+    @staticmethod
+    def _new_memory(device_type: int, ordinal: int, size: int) -> tuple[object, int]:
+        """For the exchange table: what keeps the memory, and its address."""
+        if device_type == _DLPACK_CUDA:
+            device = Device(ordinal)
+            buffer = device.allocate(size, stream=device.default_stream)
+            return buffer, buffer.handle
+        if device_type != _DLPACK_CPU:
+            raise BufferError(f"only host and CUDA memory can be allocated, not DLPack's device type {device_type}")
+        import ctypes
+
+        room = ctypes.create_string_buffer(size + _DLPACK_ALIGNMENT)
+        return room, ctypes.addressof(room) + -ctypes.addressof(room) % _DLPACK_ALIGNMENT
 
     def __repr__(self) -> str:
         names = ("ptr", "shape", "strides", "dtype", "device_id", "is_device_accessible", "readonly")
@@ -101,5 +106,18 @@ class StridedMemoryView(ViewBase):
     def __copy__(self) -> StridedMemoryView:
         return self.view(self._layout)
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a StridedMemoryView holds an address in this process, and cannot be pickled")
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.ptr or self.exporting_obj is not None:
+            raise TypeError("a StridedMemoryView holds an address in this process, and cannot be pickled")
+        return copyreg.__newobj__, (type(self),)  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        """For pickles of the first release. They hold a copy of the array, so their address is of no use."""
+        array = state[1]["_array"]
+        if array.exporter is not None:
+            on_host = array.dlpack_device[0] == _DLPACK_CPU
+            view = self.from_array_interface(array.exporter) if on_host else self.from_any_interface(array.exporter, -1)
+            self._become(view.view(dtype=array.item_type))
+
+
+complete_with(Layout, StridedMemoryView)

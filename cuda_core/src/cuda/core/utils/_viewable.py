@@ -12,6 +12,8 @@ _Result = TypeVar("_Result")
 class ViewableArgument:
     """An argument whose view is made once the function knows its stream."""
 
+    __slots__ = ("obj",)
+
     def __init__(self, obj: object) -> None:
         self.obj = obj
 
@@ -31,9 +33,10 @@ def args_viewable_as_strided_memory(
         def wrapper(*args: Any, **kwargs: Any) -> _Result:
             arguments = list(args)
             for index in indices:
-                if not -len(args) <= index < len(args):
-                    raise TypeError(f"argument {index} of {wrapper.__name__}() must be given by position")
-                arguments[index] = ViewableArgument(args[index])
+                try:
+                    arguments[index] = ViewableArgument(args[index])
+                except IndexError:
+                    raise TypeError(f"argument {index} of {wrapper.__name__}() must be given by position") from None
             return function(*arguments, **kwargs)
 
         return wrapper

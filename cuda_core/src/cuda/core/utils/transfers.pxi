@@ -15,13 +15,10 @@ def copy_rows(stream, operands, corners, size_t width, size_t height, size_t to_
                 check(cu.cuMemcpy2DAsync(&rows, queue))
 
 
-cdef bint keep_for_graph(StreamHandle stream, object operands) except -1:
-    """Returns whether the stream is being captured."""
+cdef int keep_for_graph(StreamHandle stream, object operands) except -1:
     with nogil:
         destination = stream.destination()
-    if operands is not None:
-        stream.retain(destination, operands)
-    return destination != QUEUED
+    return stream.retain(destination, operands)
 
 
 @cython.final
@@ -56,28 +53,14 @@ cdef class Ranges:
 
 
 def queue_copies(stream, tuple sources, tuple targets, bytes attributes):
-    """`attributes` holds one CUmemcpyAttributes for all the copies, or one for each. CUDA 12 cannot take them."""
     cdef StreamHandle handle = stream_handle(stream)
-    cdef cu.CUstream queue = <cu.CUstream>handle.value
     cdef Ranges start = Ranges.__new__(Ranges, sources), to = Ranges.__new__(Ranges, targets)
-    cdef char *packed = attributes
-    cdef size_t place, length = len(attributes)
+    cdef size_t place
     for place in range(to.count):
         if start.sizes[place] != to.sizes[place]:
             raise ValueError(f"the sizes of copy {place} differ: src={start.sizes[place]}, dst={to.sizes[place]}")
-    if <uintptr_t>queue <= 1:
-        raise TypeError("The legacy default stream takes no batch or copy options. Pass another stream.")
-    if keep_for_graph(handle, None):
-        raise TypeError("A batch or a copy with options cannot be captured into a graph. Use plain Buffer.copy_to.")
-    with nogil:
-        IF CUDA_VERSION >= 13000:
-            check(cu.cuMemcpyBatchAsync(
-                <cu.CUdeviceptr *>to.addresses, <cu.CUdeviceptr *>start.addresses, to.sizes, to.count,
-                <cu.CUmemcpyAttributes *>packed, to.indices, length // sizeof(cu.CUmemcpyAttributes), queue
-            ))
-        ELSE:
-            for place in range(to.count):
-                check(cu.cuMemcpyAsync(to.addresses[place], start.addresses[place], to.sizes[place], queue))
+    cdef Batch batch = Batch(to.count, to.addresses, start.addresses, to.sizes, to.indices)
+    queue_batch(handle, &batch, attributes)
 
 
 def migrate(stream, tuple buffers, bytes locations, bint discard):
