@@ -95,7 +95,7 @@ def our_build():
 def private_cache(tmp_path_factory):
     """Compiling with line information stores the source."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv(environment.CACHE_VARIABLE, str(tmp_path_factory.mktemp("cache")))
         yield
 
 

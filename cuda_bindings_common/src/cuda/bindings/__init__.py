@@ -11,6 +11,10 @@ else:
         """Programs use `cuda.bindings.utils` after importing only the package."""
         if name == "utils":
             return __import__(f"{__name__}.utils", fromlist=["*"])
+        if name == "cufile" and __import__(f"{__name__}._platform", fromlist=["*"]).IS_WINDOWS:
+            from cuda.bindings._left_out import refuse
+
+            refuse(f"{__name__}.cufile needs Linux: CUDA has no cuFile on Windows.")
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -5,19 +5,20 @@ import errno
 import inspect
 import pickle
 import re
-import subprocess
 from pathlib import Path
 
 import pytest
-from cuda.bindings import _nvml, cufile, nvml
+from cuda.bindings import _nvml, nvml
 from cuda.bindings._direct.errors import Checked
 from cuda.bindings._irregular import nvml_arrays, nvml_requests
 
-from cutesting import child, extensions, headers, memory
+from cutesting import child, extensions, headers, memory, native
 from cutesting.echo import stand_ins
 from cutesting.echo.responder import Responder
+from cutesting.platforms import cufile, needs_cufile
 
 CLIENT = Path(__file__).parents[1] / "cython/direct_client.pyx"
+LINUX_CLIENT = CLIENT.parent / "linux/linux_client.pyx"
 
 
 def answer(echo, name, items=2):
@@ -124,14 +125,13 @@ def test_cufile_succeeds_whatever_it_leaves_in_the_drivers_status(cufile_echo):
     assert cufile.get_version() == 1170
 
 
-def test_a_failed_transfer_raises_with_errno(tmp_path):
+@needs_cufile
+def test_a_failed_transfer_raises_with_errno():
     """The echo library's hook is Python code, which may change errno, so this stand-in is plain C."""
-    library = tmp_path / "libcufile.so.0"
     source = (
         "#include <errno.h>\nlong cuFileRead(void) { errno = EBADF; return -1; } long cuFileWrite(void) { return 9; }"
     )
-    command = ["cc", "-shared", "-fPIC", f"-Wl,-soname,{library.name}", "-xc", "-", "-o", library]
-    subprocess.run(command, input=source, text=True, check=True)
+    library = native.library_of(source, native.library_file("cufile"))
     code = """
         import ctypes, sys
         from cuda.bindings import cufile
@@ -144,33 +144,43 @@ def test_a_failed_transfer_raises_with_errno(tmp_path):
     assert child.run(code, library) == f"{errno.EBADF} EBADF 9"
 
 
-def test_the_cython_layer(nvml_echo, cufile_echo):
+def test_the_cython_layer(nvml_echo):
     client, total = extensions.load(CLIENT), ctypes.c_uint64(1 << 40)
     nvml_echo.script("nvmlDeviceGetMemoryInfo", write={"memory": bytes(total)})
-    cufile_echo.script("cuFileDriverSetPollMode", result=memory.i32(5001, 3))
-    assert client.total_memory(5) == total.value
-    assert client.set_poll_mode() == (5001, 3)
-    assert (nvml_echo.last["device"], cufile_echo.last["poll"], cufile_echo.last.gil_held) == (5, 1, False)
+    assert (client.total_memory(5), nvml_echo.last["device"]) == (total.value, 5)
     assert all(major > 0 for major in client.compiler_versions())
 
 
-def test_a_missing_symbol_raises_in_the_cython_layer():
-    code = """
+def test_the_cython_layer_returns_a_pair_of_statuses(cufile_echo):
+    cufile_echo.script("cuFileDriverSetPollMode", result=memory.i32(5001, 3))
+    assert extensions.load(LINUX_CLIENT).set_poll_mode() == (5001, 3)
+    assert (cufile_echo.last["poll"], cufile_echo.last.gil_held) == (1, False)
+
+
+@pytest.mark.parametrize(
+    ("client", "call", "library", "present", "missing"),
+    [
+        (CLIENT, "total_memory(1)", "nvml", "nvmlInit_v2", "nvmlDeviceGetMemoryInfo"),
+        pytest.param(
+            LINUX_CLIENT, "set_poll_mode()", "cufile", "cuFileDriverOpen", "cuFileDriverSetPollMode", marks=needs_cufile
+        ),
+    ],
+    ids=["nvml", "cufile"],
+)
+def test_a_missing_symbol_raises_in_the_cython_layer(client, call, library, present, missing):
+    code = f"""
         import sys
         from cutesting.echo.library import Echo
 
         sys.path.append(sys.argv[1])
-        import direct_client
-        echoes = [Echo(path) for path in sys.argv[2:]]
-        for call in (lambda: direct_client.total_memory(1), direct_client.set_poll_mode):
-            try:
-                call()
-            except RuntimeError as error:
-                print(str(error).split()[1])
+        import {client.stem} as client
+        echo = Echo(sys.argv[2])
+        try:
+            client.{call}
+        except RuntimeError as error:
+            print(str(error).split()[1])
     """
-    bare = [stand_ins.build("nvml", only={"nvmlInit_v2"}), stand_ins.build("cufile", only={"cuFileDriverOpen"})]
-    missing = child.run(code, extensions.build(CLIENT).parent, *bare).split()
-    assert missing == ['"nvmlDeviceGetMemoryInfo"', '"cuFileDriverSetPollMode"']
+    assert child.run(code, extensions.build(client).parent, stand_ins.build(library, only={present})) == f'"{missing}"'
 
 
 def test_check_status_size_forgives_only_too_little_room():

@@ -3,10 +3,11 @@
 import struct
 
 import pytest
-from cuda.bindings import cufile, nvml
+from cuda.bindings import nvml
 
 from cutesting import memory
 from cutesting.memory import i32, u64
+from cutesting.platforms import cufile
 
 newest_nvml = pytest.mark.skipif(not hasattr(nvml, "event_set_wait_v3"), reason="needs the nvml.h of CUDA 13.5")
 TOO_SMALL = 7
@@ -90,7 +91,7 @@ def test_telemetry_fills_the_callers_samples_and_no_more(nvml_echo):
         nvml.device_get_nv_link_telemetry_samples_v1(1, slots)
 
 
-@pytest.mark.skipif(not hasattr(cufile, "readv"), reason="needs the cufile.h of CUDA 13.5")
+@pytest.mark.skipif(cufile and not hasattr(cufile, "readv"), reason="needs the cufile.h of CUDA 13.5")
 @pytest.mark.parametrize(("name", "symbol"), [("readv", "cuFileReadv"), ("writev", "cuFileWritev")])
 def test_a_vectored_transfer_takes_its_count_from_the_array(cufile_echo, name, symbol):
     vectors = cufile.IOVec(2)

@@ -1,7 +1,6 @@
 """Uses the Cython layer as a downstream library does, without the GIL."""
 
 from libc.stdint cimport uintptr_t
-from libc.string cimport memset
 
 from cuda.bindings cimport cydriver, cynvrtc
 cimport cuda.bindings.cyruntime as cyruntime
@@ -26,14 +25,6 @@ def set_cluster_width(uintptr_t address, unsigned int width):
     cdef cydriver.CUlaunchAttribute *attribute = <cydriver.CUlaunchAttribute *>address
     attribute.id = cydriver.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION
     attribute.value.clusterDim.x = width
-
-
-def present_frame(unsigned int width):
-    """A graphics struct, by value, with no graphics header at hand."""
-    cdef cydriver.CUeglFrame frame
-    memset(&frame, 0, sizeof(frame))
-    frame.width = width
-    return cydriver.cuEGLStreamProducerPresentFrame(NULL, frame, NULL)
 
 
 def extent_depth(size_t depth):

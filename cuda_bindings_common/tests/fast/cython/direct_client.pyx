@@ -1,8 +1,8 @@
-"""Uses the Cython layer of the five libraries of the direct convention, without the GIL."""
+"""Uses the Cython layer of the libraries of the direct convention, without the GIL."""
 
 from libc.stdint cimport uintptr_t
 
-from cuda.bindings cimport cycufile, cydriver, cynvfatbin, cynvjitlink, cynvml, cynvvm
+from cuda.bindings cimport cydriver, cynvfatbin, cynvjitlink, cynvml, cynvvm
 
 
 def compiler_versions():
@@ -22,13 +22,5 @@ def total_memory(uintptr_t device):
     return memory.total
 
 
-def set_poll_mode():
-    cdef cycufile.CUfileError_t status
-    with nogil:
-        status = cycufile.cuFileDriverSetPollMode(True, 4)
-    return status.err, status.cu_err
-
-
 def header_version():
-    """cufile.h draws on cuda.h, and both sets of declarations must fit in one module."""
     return cydriver.CUDA_VERSION

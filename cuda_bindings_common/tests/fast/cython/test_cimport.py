@@ -8,6 +8,7 @@ from cuda.bindings import driver, nvrtc
 from cutesting import child, extensions
 from cutesting.echo import stand_ins
 from cutesting.memory import u64
+from cutesting.platforms import not_on_windows
 
 SOURCE = Path(__file__).with_name("client.pyx")
 
@@ -41,8 +42,9 @@ def test_both_layers_see_one_layout(client):
     assert attribute.value.clusterDim.x == 4
 
 
-def test_a_graphics_struct_has_the_headers_layout(client, driver_echo):
-    client.present_frame(640)
+@not_on_windows("Windows has no EGL")
+def test_a_graphics_struct_has_the_headers_layout(driver_echo):
+    extensions.load(SOURCE.parent / "linux/linux_client.pyx").present_frame(640)
     frame = driver.CUeglFrame()
     frame.width = 640
     driver.cuEGLStreamProducerPresentFrame(None, frame, None)

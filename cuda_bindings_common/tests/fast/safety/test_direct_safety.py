@@ -12,11 +12,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from cuda.bindings import cufile, nvml
+from cuda.bindings import nvml
 
 from cubindgen.headers.model import RecordRef
 from cutesting import child, headers
 from cutesting.echo import stand_ins
+from cutesting.platforms import cufile, needs_cufile
 
 LIBRARIES = [name for name in headers.library_names() if headers.library(name).is_direct]
 
@@ -111,6 +112,7 @@ def test_from_ptr_copies_unless_there_is_an_owner():
         view.total = 4
 
 
+@needs_cufile
 def test_arrays_of_structs():
     requests = cufile.IOParams(3)
     requests.opcode = [cufile.Opcode.READ, cufile.Opcode.WRITE, cufile.Opcode.READ]

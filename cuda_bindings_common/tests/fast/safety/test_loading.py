@@ -1,36 +1,43 @@
 """Libraries and symbols are looked for when a call needs them, and never at import."""
 
-import subprocess
+import re
+import shutil
+import sys
 import textwrap
 from pathlib import Path
 
 import pytest
 
-from cutesting import child, environment
+from cutesting import child, environment, native
 from cutesting.echo import stand_ins
 
 
 def test_importing_loads_no_cuda_library():
     code = """
-        from pathlib import Path
-        from cuda.bindings import cufile, driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
+        from cuda.bindings import driver, nvfatbin, nvjitlink, nvml, nvrtc, nvvm, runtime
+        from cutesting import environment, native
+
+        if not environment.is_windows():
+            from cuda.bindings import cufile
 
         driver.CUDA_MEMCPY3D(), runtime.cudaError_t.cudaSuccess, nvrtc.nvrtcProgram()
-        print(*{Path(line.split()[-1]).name for line in open("/proc/self/maps")})
+        print(*{path.name.lower() for path in native.mapped_files()})
     """
     mapped = child.run(code).split()
-    assert any(name.startswith("libc.so") or name.startswith("libc-") for name in mapped)
-    assert [name for name in mapped if name.startswith(("libcu", "libnv"))] == []
+    assert any(name.startswith(("libc.so", "libc-", "kernel32.dll")) for name in mapped)
+    assert [
+        name for name in mapped if name.startswith(("libcu", "libnv")) or re.fullmatch(r"(cu|nv).*\.dll", name)
+    ] == []
 
 
 def test_without_a_driver_only_driver_calls_fail_and_alike_each_time():
     code = """
-        import ctypes
         from cuda.bindings import driver, nvrtc
         from cuda.pathfinder import DynamicLibNotFoundError
+        from cutesting import native
 
         try:
-            ctypes.CDLL("libcuda.so.1")
+            native.by_name(native.DRIVER)
             print("installed")
         except OSError:
             for call in (lambda: driver.cuInit(0), lambda: driver.cuInit(0), driver.cuCtxGetCurrent):
@@ -44,7 +51,7 @@ def test_without_a_driver_only_driver_calls_fail_and_alike_each_time():
     if last == "installed":
         pytest.skip("this machine has a driver library")
     assert errors == errors[:1] * 3
-    assert "libcuda" in errors[0]
+    assert native.DRIVER in errors[0] and native.SEARCH_VARIABLE in errors[0]
     assert last == "NVRTC_SUCCESS"
 
 
@@ -73,9 +80,7 @@ def _other_major():
 
 def _library(path, source):
     path.parent.mkdir(parents=True, exist_ok=True)
-    command = ["cc", "-shared", "-fPIC", f"-Wl,-soname,{path.name}", "-Wl,-Bsymbolic", "-o", path, "-xc", "-"]
-    subprocess.run(command, input=source, text=True, check=True)
-    return path
+    return Path(shutil.copy(native.library_of(source, path.name), path))
 
 
 _WHERE = """
@@ -94,21 +99,23 @@ _WHERE = """
 def test_another_majors_library_is_never_taken_for_ours(tmp_path):
     """A framework may have loaded any of them, from wheels or from a toolkit. Two have one soname in every major."""
     other = _other_major()
-    versioned = ["cudart", "nvrtc", "nvJitLink", "nvfatbin"]
-    paths = [_library(tmp_path / f"toolkit/lib64/lib{name}.so.{other}", "") for name in versioned]
-    paths += [_library(tmp_path / "toolkit/nvvm/lib64/libnvvm.so.4", "")]
-    paths += [_library(tmp_path / "nvidia" / ("cufile" if other == 12 else f"cu{other}") / "lib/libcufile.so.0", "")]
-    found = child.fork(_WHERE, " ".join([*versioned, "nvvm", "cufile"]), *paths).splitlines()
-    assert [Path(each).resolve().name.partition(".")[0] for each in found] == [p.name.partition(".")[0] for p in paths]
+    usual, of_nvvm = ("bin", "nvvm/bin") if environment.is_windows() else ("lib64", "nvvm/lib64")
+    places = dict.fromkeys(["cudart", "nvrtc", "nvJitLink", "nvfatbin"], f"toolkit/{usual}")
+    places["nvvm"] = f"toolkit/{of_nvvm}"
+    if not environment.is_windows():
+        places["cufile"] = "nvidia/cufile/lib" if other == 12 else f"nvidia/cu{other}/lib"
+    paths = [_library(tmp_path / place / native.library_file(name, other), "") for name, place in places.items()]
+    found = child.fork(_WHERE, " ".join(places), *paths).splitlines()
     assert [each for each in found if str(tmp_path) in each] == []
-    assert all(f".so.{environment.major()}" in each for each in found[:4])
+    for name, path in zip(places, found, strict=True):
+        assert Path(path).name.startswith(native.library_file(name))
 
 
 def test_with_only_another_majors_library_the_error_names_ours(tmp_path):
-    other = _library(tmp_path / f"libnvrtc.so.{_other_major()}", "")
+    other = _library(tmp_path / native.library_file("nvrtc", _other_major()), "")
     nowhere = "from cuda.bindings import _loader; _loader._candidates = lambda soname: []\n"
     said = child.fork(nowhere + textwrap.dedent(_WHERE), "nvrtc", other)
-    assert said.startswith(f"DynamicLibNotFoundError These bindings need libnvrtc.so.{environment.major()}, but only")
+    assert said.startswith(f"DynamicLibNotFoundError These bindings need {native.library_file('nvrtc')}, but only")
     assert str(other) in said
 
 
@@ -128,11 +135,21 @@ def test_a_private_cudart_keeps_its_last_error_to_itself(tmp_path, private, seen
         later = ctypes.CDLL(os.path.basename(sys.argv[1]))
         print(int(runtime.cudaPeekAtLastError()[0]), first.cudaPeekAtLastError(), later.cudaPeekAtLastError())
     """
-    cudart = _library(tmp_path / f"libcudart.so.{environment.major()}", source)
-    said = child.fork(code, cudart, env={"CUDA_PYTHON_PRIVATE_CUDART": private})
+    cudart = _library(tmp_path / native.library_file("cudart"), source)
+    said = child.fork(
+        code, cudart, env={"CUDA_PYTHON_PRIVATE_CUDART": private, environment.CACHE_VARIABLE: str(tmp_path)}
+    )
     assert said == f"2 {seen_by_others} {seen_by_others}"
 
 
-def test_the_real_cudart_works_as_a_private_copy():
+def test_the_real_cudart_works_as_a_private_copy(tmp_path):
     code = "from cuda.bindings import runtime; print(runtime.cudaGetErrorName(2)[1].decode())"
-    assert child.fork(code, env={"CUDA_PYTHON_PRIVATE_CUDART": "1"}) == "cudaErrorMemoryAllocation"
+    env = {"CUDA_PYTHON_PRIVATE_CUDART": "1", environment.CACHE_VARIABLE: str(tmp_path)}
+    assert child.fork(code, env=env) == "cudaErrorMemoryAllocation"
+
+
+@pytest.mark.skipif(not environment.is_windows(), reason="only Windows lacks cuFile")
+def test_cufile_says_that_windows_lacks_it():
+    with pytest.raises(ImportError, match="no cuFile on Windows"):
+        from cuda.bindings import cufile  # noqa: F401
+    assert not hasattr(sys.modules["cuda.bindings"], "cufile")

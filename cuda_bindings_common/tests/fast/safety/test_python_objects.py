@@ -7,9 +7,10 @@ import weakref
 
 import numpy as np
 import pytest
-from cuda.bindings import cufile, driver, nvml, runtime
+from cuda.bindings import driver, nvml, runtime
 
 from cutesting import child
+from cutesting.platforms import cufile
 
 ADDRESS = 0x700000001000
 

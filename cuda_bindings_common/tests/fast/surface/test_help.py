@@ -20,7 +20,9 @@ STATUSES = {
     "nvfatbin": "Result",
     "nvml": "Return",
     "cufile": "OpError",
-} | ({"cudla": "Status"} if "cudla" in headers.library_names() else {})
+    "cudla": "Status",
+}
+STATUSES = {library: STATUSES[library] for library in headers.library_names()}
 
 
 def shown(function):

@@ -11,7 +11,7 @@ import tomllib
 
 from abi_probes.results import Mismatch, Result, expect
 from abi_probes.subjects import Subject
-from cutesting import environment, extensions, memory
+from cutesting import environment, extensions, memory, native
 from cutesting.echo import stand_ins
 
 # NVIDIA's declarations for it clash with those for NVML.
@@ -69,7 +69,7 @@ def _client(baseline: Path, name: str, used: dict[str, list[str]], calls: str) -
         source.write_text("\n".join([*lines, "def use_all():", "    cdef void *keep", *uses, calls]))
         try:
             # Some of NVIDIA's declarations need C++.
-            return extensions.load(source, baseline, "c++")
+            return extensions.load(source, baseline, native.CPP_COMPILER)
         except subprocess.CalledProcessError as error:
             raise Mismatch(f"it does not compile against the .pxd files in {baseline}") from error
 

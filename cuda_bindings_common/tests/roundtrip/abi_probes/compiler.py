@@ -12,7 +12,8 @@ from pathlib import Path
 from elftools.dwarf.die import DIE
 from elftools.elf.elffile import ELFFile
 
-from cutesting import environment, headers
+from cutesting import environment, headers, native
+from cutesting.host import on_host
 
 _PROBE = "probe_"
 _PER_THREAD = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
@@ -60,6 +61,7 @@ class Facts:
     symbols: dict[str, tuple[str, str]]
 
 
+@on_host
 def facts(library: str, functions: Sequence[str]) -> Facts:
     source = headers.library(library).includes
     source += "".join(f"__typeof__(&{name}) {_PROBE}{name};\n" for name in functions)
@@ -78,17 +80,24 @@ def facts(library: str, functions: Sequence[str]) -> Facts:
     return pickle.loads(cached.read_bytes())
 
 
+def binary_tool(name: str) -> str:
+    """One of the binutils that come with a cross compiler."""
+    return native.COMPILER.removesuffix("gcc") + name
+
+
 def _compile(source: str, *flags: str, output: str = "-") -> bytes:
     includes = [f"-I{directory}" for directory in headers.toolkit().include_dirs]
-    command = ["cc", "-w", "-xc", "-", *includes, *flags, "-o", output]
+    command = [native.COMPILER, "-w", "-xc", "-", *includes, *flags, "-o", output]
     return subprocess.run(command, input=source.encode(), stdout=subprocess.PIPE, check=True).stdout
 
 
 def _ask(library: str, source: str, symbols: dict[str, tuple[str, str]]) -> Facts:
-    with tempfile.NamedTemporaryFile() as file:
+    with tempfile.NamedTemporaryFile(suffix=".probe") as file:
         # Linked, so that the debug information needs no relocating.
         flags = ("-gdwarf-5", "-fno-eliminate-unused-debug-types", "-shared", "-fPIC", "-nostdlib")
         _compile(source, *flags, output=file.name)
+        if environment.is_windows():
+            subprocess.run([binary_tool("objcopy"), "-O", "elf64-x86-64", file.name], check=True)
         with open(file.name, "rb") as stream:
             reader = _Reader(ELFFile(stream), headers.library(library).all_headers)
     spellings = {name: reader.spellings[name] for names, ctype in reader.own() if ctype.members for name in names}

@@ -6,18 +6,20 @@ import os
 import sys
 from collections.abc import Sequence
 from functools import partial
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from typing import Any
 
 from abi_probes.results import Mismatch, Result, expect, isolated
-from cutesting import environment, extensions
+from cutesting import environment, extensions, native
+from cutesting.host import local_path
 
 _STAMP = "cuda_headers_version"
 
 
 def run(request: dict[str, Any]) -> dict[str, Result]:
     """`foreign` lists the other lines' builds and environments."""
-    foreign = [Path(path) for path in request["foreign"]]
+    foreign = [local_path(path) for path in request["foreign"]]
     return {"majors": isolated(partial(_check, request["toolkit"], request["imports"], foreign))}
 
 
@@ -25,7 +27,7 @@ def _check(toolkit: str, imports: Sequence[str], foreign: Sequence[Path], result
     major, minor = map(int, toolkit.split(".")[:2])
     headers = 1000 * major + 10 * minor
     site = environment.site()
-    for path in sorted(site.rglob("*.so")):
+    for path in sorted(site.rglob(f"*{EXTENSION_SUFFIXES[0]}")):
         with result.checking(str(path.relative_to(site)), "modules"):
             expect("its headers' version", ctypes.c_int.in_dll(ctypes.CDLL(str(path)), _STAMP).value, headers)
     for name in imports:
@@ -37,7 +39,7 @@ def _check(toolkit: str, imports: Sequence[str], foreign: Sequence[Path], result
         expect("driver.CUDA_VERSION", driver.CUDA_VERSION, headers)
         expect("runtime.CUDART_VERSION", runtime.CUDART_VERSION, headers)
         expect("the version of the NVRTC that it loads", nvrtc.nvrtcVersion()[1:], (major, minor))
-        for path in (path for path in _mapped() if path.name.startswith("libnvrtc.so")):
+        for path in (path for path in native.mapped_files() if path.name.startswith(native.library_file("nvrtc"))):
             _require_within(path, environment.toolkit_root())
     for source in sorted(environment.COMMON.glob("tests/fast/cython/*.pyx")):
         with result.checking(f"the test extension {source.name}", "test extensions"):
@@ -45,8 +47,10 @@ def _check(toolkit: str, imports: Sequence[str], foreign: Sequence[Path], result
             _require_within(client.__file__, environment.cache())
             if hasattr(client, "header_version"):
                 expect("its headers' version", client.header_version(), headers)
-    search = [Path(entry) for entry in (*sys.path, *os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)) if entry]
-    for path in sorted({*search, *_mapped(), *(path for path in site.rglob("*") if path.is_symlink())}):
+    search = [
+        Path(entry) for entry in (*sys.path, *os.environ.get(native.SEARCH_VARIABLE, "").split(os.pathsep)) if entry
+    ]
+    for path in sorted({*search, *native.mapped_files(), *(path for path in site.rglob("*") if path.is_symlink())}):
         if any(path.resolve().is_relative_to(other.resolve()) for other in foreign):
             result.faults.append(f"{path}: it belongs to another line, and is on this one's path")
 
@@ -54,8 +58,3 @@ def _check(toolkit: str, imports: Sequence[str], foreign: Sequence[Path], result
 def _require_within(file: str | Path, directory: Path) -> None:
     if not Path(file).resolve().is_relative_to(directory.resolve()):
         raise Mismatch(f"{file} was loaded, which is outside {directory}")
-
-
-def _mapped() -> set[Path]:
-    rows = (line.split(maxsplit=5) for line in Path("/proc/self/maps").read_text().splitlines())
-    return {Path(row[5]) for row in rows if len(row) == 6 and row[5].startswith("/")}

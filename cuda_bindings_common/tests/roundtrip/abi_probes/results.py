@@ -2,14 +2,20 @@
 
 import mmap
 import multiprocessing
+import os
 import signal
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from typing import Any
 
-# Shared with forked children, so that the parent can say what a child was doing when it crashed.
-_subject = mmap.mmap(-1, 256)
+# Shared with children, so that the parent can say what a child was doing when it crashed. Windows shares by name.
+if sys.platform == "win32":
+    _subject = mmap.mmap(-1, 256, os.environ.setdefault("ABI_PROBES_SUBJECT", f"abi-probes-{os.getpid()}"))
+else:
+    _subject = mmap.mmap(-1, 256)
 
 
 class Mismatch(Exception):
@@ -51,18 +57,18 @@ def expect(what: str, found: object, wanted: object) -> None:
         raise Mismatch(f"{what} is {found!s:.80}, but should be {wanted!s:.80}")
 
 
+def _run(probe: Callable[[Result], None], writer: Any) -> None:
+    result = Result()
+    with result.checking("the probe"):
+        probe(result)
+    writer.send(result)
+
+
 def isolated(probe: Callable[[Result], None]) -> Result:
-    """Run in a fork: a stand-in library cannot be unloaded, and a wrong layout may crash."""
-    context = multiprocessing.get_context("fork")
+    """Run in a child: a stand-in library cannot be unloaded, and a wrong layout may crash."""
+    context = multiprocessing.get_context("spawn" if sys.platform == "win32" else "fork")
     reader, writer = context.Pipe(duplex=False)
-
-    def run() -> None:
-        result = Result()
-        with result.checking("the probe"):
-            probe(result)
-        writer.send(result)
-
-    child = context.Process(target=run)
+    child = context.Process(target=_run, args=(probe, writer))
     child.start()
     writer.close()
     try:

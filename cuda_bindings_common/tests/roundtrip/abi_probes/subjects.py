@@ -19,6 +19,11 @@ class Subject:
     plan: Module
     # What the compiled tables carry out: in the direct convention, only a part of the plan.
     tables: Module
+    root: Path
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A child that is not forked makes its own."""
+        return load, (self.library.name, self.root)
 
     @cached_property
     def facts(self) -> compiler.Facts:
@@ -36,4 +41,4 @@ def names() -> list[str]:
 def load(name: str, root: Path) -> Subject:
     """`root` is the line's directory."""
     plan = headers.planned(name, root)
-    return Subject(plan.library, plan, private_module(plan) if plan.library.is_direct else plan)
+    return Subject(plan.library, plan, private_module(plan) if plan.library.is_direct else plan, root)

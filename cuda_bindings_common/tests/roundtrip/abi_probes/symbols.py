@@ -1,6 +1,7 @@
 """The symbols that the bindings asked for, against the headers' macros and the real libraries' export tables."""
 
 import re
+import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -8,33 +9,51 @@ import tomllib
 from elftools.elf.elffile import ELFFile
 
 from abi_probes.calls import MODES
+from abi_probes.compiler import binary_tool
 from abi_probes.results import Mismatch, Result, expect
 from abi_probes.subjects import Subject
-from cutesting import environment, headers
+from cutesting import environment, headers, native
+from cutesting.host import on_host
+
+_OF_THE_DRIVER = ("cuda", "nvml")
+# How to list the functions of Windows' libraries.
+_LISTINGS = {
+    ".dll": ("objdump", "-p", r"^\t\[ *\d+\] (?:\+base\[ *\d+\] +\w+ )?(\w+)$"),
+    ".lib": ("nm", "--extern-only", r"^\w+ T (\w+)$"),
+}
 
 
-def find_library(soname: str, driver: Path, conda_pin: Path) -> Path:
-    toolkit = environment.toolkit_root()
-    candidates = [driver / "cuda-compat" / soname, toolkit / "lib" / soname, toolkit / "nvvm" / "lib64" / soname]
+def find_library(name: str, driver: Path, conda_pin: Path) -> Path | None:
+    """None for a library of the driver's that no package has for the platform, not even as a stub."""
+    toolkit, file = environment.toolkit_root(), native.library_file(name)
+    candidates = [driver / "cuda-compat" / file] if environment.target_platform() == "linux-64" else [driver / file]
+    candidates += [toolkit / each / file for each in ("lib", "nvvm/lib64", "bin", "bin/x86_64", "nvvm/bin")]
+    if name in _OF_THE_DRIVER and environment.target_platform() != "linux-64":
+        candidates += [toolkit / "lib/x64" / f"{name}.lib", *toolkit.glob(f"lib/stubs/{file.partition('.')[0]}.so")]
+        return next(filter(Path.exists, candidates), None)
     # NVML comes with the kernel driver, and no package has more of it than the toolkit's stub.
-    if soname.startswith("libnvidia-ml"):
+    if name == "nvml":
         candidates += conda_pin.glob("targets/*/lib/stubs/libnvidia-ml.so")
-    for candidate in candidates:
-        if candidate.exists():
-            return candidate
-    raise Mismatch(f"{soname} is neither in {driver} nor in {environment.toolkit_root()}")
+    for candidate in filter(Path.exists, candidates):
+        return candidate
+    raise Mismatch(f"{file} is neither in {driver} nor in {toolkit}")
 
 
+@on_host
 def exports(path: Path) -> set[str]:
     """Read as a file. Loading a driver that is not the machine's own is not safe."""
+    if path.suffix in _LISTINGS:
+        tool, option, pattern = _LISTINGS[path.suffix]
+        listing = subprocess.run([binary_tool(tool), option, path], capture_output=True, text=True, check=True).stdout
+        return set(re.findall(pattern, listing, re.MULTILINE))
     with path.open("rb") as stream:
         table = ELFFile(stream).get_section_by_name(".dynsym")
         return {symbol.name for symbol in table.iter_symbols() if symbol["st_shndx"] != "SHN_UNDEF"}
 
 
-def check(subject: Subject, asked: Mapping[str, Result], library: Path, conda_pin: Path, result: Result) -> None:
+def check(subject: Subject, asked: Mapping[str, Result], library: Path | None, conda_pin: Path, result: Result) -> None:
     """`asked` holds the outcome of the calls in each stream mode."""
-    exported, elsewhere, wanted = exports(library), _other_platforms(), set()
+    elsewhere, wanted = _other_platforms(), set()
     for mode, calls in asked.items():
         for function in dict.fromkeys(call.function.name for call in subject.plan.twins if call.function.symbol):
             symbol = subject.facts.symbols[function][MODES.index(mode)]
@@ -42,6 +61,10 @@ def check(subject: Subject, asked: Mapping[str, Result], library: Path, conda_pi
                 with result.checking(f"cuda.bindings.{caller}{mode}"):
                     expect("the symbol", found, symbol)
                 wanted.add(found or symbol)
+    if library is None:
+        result.notes.append(f"no package has {subject.library.name}'s library, so its symbols were not looked up")
+        return
+    exported = exports(library)
     if newer := _newer_than_library(subject, wanted - exported, conda_pin):
         result.notes.append(
             f"{len(newer)} symbols are newer than the pinned {library.name}, so they were not looked up"
@@ -53,7 +76,7 @@ def check(subject: Subject, asked: Mapping[str, Result], library: Path, conda_pi
             result.notes.append(f"{symbol} is not in {library.name}: {elsewhere[symbol]}")
         else:
             result.faults.append(f"{symbol}: {library.resolve().name} does not export it")
-    if "stubs" in library.parts:
+    if "stubs" in library.parts or library.suffix == ".lib":
         result.notes.append(f"{library.name} is the toolkit's stub, as no package has the real one")
 
 
@@ -62,7 +85,7 @@ def _newer_than_library(subject: Subject, symbols: set[str], conda_pin: Path) ->
 
     Any other library is of its toolkit's age, and lacks what only a shim declares.
     """
-    if subject.library.shared_library in ("cuda", "nvml"):
+    if subject.library.shared_library in _OF_THE_DRIVER and environment.target_platform() == "linux-64":
         pinned = [path for name in subject.library.all_headers for path in conda_pin.glob(f"targets/*/include/{name}")]
     else:
         pinned = [path for path in headers.toolkit().headers([subject.library]) if "shims" not in path.parts[-3:]]

@@ -9,7 +9,7 @@ import pytest
 from cuda.bindings import nvjitlink, nvrtc
 from cuda.core import CUDAError, Linker, LinkerOptions, Program, ProgramOptions
 
-from cutesting import child
+from cutesting import child, environment
 
 KERNEL = 'extern "C" __global__ void k(int *x) { *x = 1; }'
 IR = """
@@ -119,7 +119,7 @@ def test_a_name_that_is_a_file_is_kept(tmp_path):
 
 def test_a_source_that_cannot_be_stored_still_compiles(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
+    monkeypatch.setenv(environment.CACHE_VARIABLE, str(tmp_path / "file"))
     with pytest.warns(UserWarning, match="debugger"):
         assert ".loc" in ptx(lineinfo=True)
 

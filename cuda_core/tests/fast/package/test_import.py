@@ -79,8 +79,9 @@ def test_importing_loads_neither_numpy_nor_a_cuda_library():
     code = """
         import re, sys
         import cuda.core
-        mapped = open("/proc/self/maps").read()
-        print("numpy" in sys.modules, re.findall(r"lib(?:cuda|nvrtc|nvvm|nvJitLink)[.]so", mapped))
+        from cutesting import native
+        mapped = " ".join(path.name for path in native.mapped_files())
+        print("numpy" in sys.modules, re.findall(r"(?:cuda|nvrtc|nvvm|nvJitLink)[0-9_]*[.](?:so|dll)", mapped))
     """
     assert child.run(code) == "False []"
 

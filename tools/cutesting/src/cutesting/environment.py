@@ -1,13 +1,18 @@
 """What `cudev test` tells a suite about the build under test."""
 
 import os
+import platform
+import sys
 from pathlib import Path
+
+from cutesting.host import local_path
 
 # The directory from which this package is imported.
 SOURCE = Path(__file__).resolve().parents[1]
 REPOSITORY = SOURCE.parents[2]
 COMMON = REPOSITORY / "cuda_bindings_common"
 STREAM_VARIABLE = "CUDA_PYTHON_CUDA_PER_THREAD_DEFAULT_STREAM"
+CACHE_VARIABLE = "LOCALAPPDATA" if sys.platform == "win32" else "XDG_CACHE_HOME"
 
 
 def required(name: str) -> str:
@@ -16,20 +21,31 @@ def required(name: str) -> str:
     return value
 
 
+def target_platform() -> str:
+    """That of the build under test, which is not this process's when the host works for an emulator."""
+    if named := os.environ.get("CUDEV_PLATFORM"):
+        return named
+    return "win-64" if sys.platform == "win32" else "linux-aarch64" if platform.machine() == "aarch64" else "linux-64"
+
+
+def is_windows() -> bool:
+    return target_platform() == "win-64"
+
+
 def major() -> int:
     return int(required("CUDEV_CUDA_MAJOR"))
 
 
 def toolkit_root() -> Path:
-    return Path(required("CUDEV_CUDA_ROOT"))
+    return local_path(required("CUDEV_CUDA_ROOT"))
 
 
 def site() -> Path:
-    return Path(required("CUDEV_SITE"))
+    return local_path(required("CUDEV_SITE"))
 
 
 def cache() -> Path:
-    return Path(required("CUDEV_TEST_CACHE"))
+    return local_path(required("CUDEV_TEST_CACHE"))
 
 
 def per_thread_stream() -> bool:

@@ -5,29 +5,42 @@ import os
 import subprocess
 import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 from types import ModuleType
 
 from cutesting import environment, headers, native
+from cutesting.host import on_host
 
 
+@on_host
+def compile_module(
+    sources: Sequence[Path], output: Path, includes: Sequence[Path], compiler: str = native.COMPILER
+) -> None:
+    """An extension module for the Python under test."""
+    python = os.environ.get("CUDEV_TARGET_PYTHON_INCLUDE") or sysconfig.get_path("include")
+    flags = ["-O0", "-Wno-deprecated-declarations", "-Wno-cpp", *(f"-I{each}" for each in (*includes, python))]
+    if library := os.environ.get("CUDEV_TARGET_PYTHON_LIBRARY"):
+        flags += [library, "-DMS_WIN64=", *["-DPy_GIL_DISABLED=1"] * library.endswith("t.dll")]
+    native.shared_library(sources, output, flags, compiler)
+
+
+@on_host
 def build(source: Path, site: Path | None = None, compiler: str = native.COMPILER) -> Path:
     """Each build of the bindings has its own cache, so an extension of another major is never picked up.
 
     `site` holds the .pxd files of another release to compile against.
     """
-    variables = {**os.environ, "PYTHONPATH": str(site)} if site else None
+    variables = {**os.environ, "PYTHONPATH": str(site or environment.site())}
     declarations = sorted(((site or environment.site()) / "cuda").rglob("*.pxd"))
-    name = f"{source.stem}{sysconfig.get_config_var('EXT_SUFFIX')}"
+    name = f"{source.stem}{os.environ.get('CUDEV_TARGET_PYTHON_SUFFIX') or sysconfig.get_config_var('EXT_SUFFIX')}"
 
     # In an empty directory, so that Cython can find the bindings through sys.path alone.
     def fill(directory: Path) -> None:
         cython = [sys.executable, "-m", "cython", "-3", "-X", "freethreading_compatible=True"]
         subprocess.run([*cython, source, "-o", "client.c"], cwd=directory, env=variables, check=True)
         # No graphics shims: a client has only the toolkit's headers.
-        includes = [sysconfig.get_path("include"), *headers.toolkit().include_dirs[1:]]
-        flags = ["-O0", "-Wno-deprecated-declarations", *(f"-I{each}" for each in includes)]
-        native.shared_library([directory / "client.c"], directory / name, flags, compiler)
+        compile_module([directory / "client.c"], directory / name, headers.toolkit().include_dirs[1:], compiler)
 
     return native.cached(source.stem, [path.read_bytes() for path in (source, *declarations)], fill) / name
 

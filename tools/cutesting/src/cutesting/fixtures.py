@@ -47,6 +47,8 @@ def nvml_echo() -> Iterator[Echo]:
 
 @pytest.fixture
 def cufile_echo() -> Iterator[Echo]:
+    if environment.is_windows():
+        pytest.skip("Windows has no cuFile")
     yield from _echo("cufile")
 
 

@@ -35,7 +35,7 @@ def why_unusable() -> str | None:
         return "this process has loaded a stand-in driver; run the GPU tests alone, with -m gpu"
     # Asked without the bindings, so that a fault in them fails the tests and does not skip them.
     try:
-        library = ctypes.CDLL(native.DRIVER)
+        library = native.by_name(native.DRIVER)
     except OSError:
         return "no GPU: the NVIDIA driver library is not installed"
     if hasattr(library, "simRead"):

@@ -14,10 +14,16 @@ from cubindgen.plan.model import Module
 from cubindgen.rules.overrides import Overrides
 from cubindgen.rules.reviewed import snapshots
 from cutesting import environment, native
+from cutesting.host import on_host
 
 
 def toolkit() -> Toolkit:
-    return Toolkit(environment.toolkit_root(), environment.COMMON / "shims", native.COMPILER)
+    return Toolkit(
+        environment.toolkit_root(),
+        environment.COMMON / "shims",
+        native.COMPILER,
+        platform=environment.target_platform(),
+    )
 
 
 def library_names() -> list[str]:
@@ -26,10 +32,11 @@ def library_names() -> list[str]:
 
 
 def library(name: str) -> Library:
-    return load_libraries(environment.COMMON)[name]
+    return load_libraries(environment.COMMON, environment.target_platform())[name]
 
 
 @functools.cache
+@on_host
 def api(name: str) -> Api:
     """Parsing takes longer than most tests. The cache belongs to one build, and so to one toolkit."""
     parser, shims = Path(cubindgen.__file__).parent / "headers", environment.COMMON / "shims"

@@ -23,6 +23,8 @@ _UNSIGNED = {
 }
 _FLOATING = {TypeKind.FLOAT, TypeKind.DOUBLE}
 _IDENTIFIER = re.compile(rb"\w+")
+# What macros such as CUDAAPI stand for on Windows, where they are not empty. On x64 there is one calling convention.
+_WINDOWS_LINKAGE = re.compile(r"__stdcall|__cdecl|__declspec\(dll(im|ex)port\)")
 _PROBE = "cubindgen_value_of_"
 _PTDS = "-DCUDA_API_PER_THREAD_DEFAULT_STREAM"
 
@@ -53,9 +55,9 @@ def _place(cursor: Cursor) -> model.Place:
 class _Reader:
     def __init__(self, own_headers: Sequence[Path]) -> None:
         self.texts = {str(path): path.read_bytes() for path in own_headers}
-        self.api = model.Api(
-            header_hashes={Path(path).name: hashlib.sha256(text).hexdigest() for path, text in self.texts.items()}
-        )
+        # Windows' headers are mostly Linux's with other line ends.
+        plain = {Path(path).name: text.replace(b"\r\n", b"\n") for path, text in self.texts.items()}
+        self.api = model.Api(header_hashes={name: hashlib.sha256(text).hexdigest() for name, text in plain.items()})
         self.macros: dict[str, list[str]] = {}
         self.names: dict[int, str] = {}
         self.anonymous_count = {"struct": 0, "union": 0}
@@ -114,7 +116,7 @@ class _Reader:
         body = text[len(name) :].decode(errors="replace")
         if body.startswith("("):
             self.api.unbindable.append(name)
-        elif body.strip():
+        elif body.strip() and not _WINDOWS_LINKAGE.fullmatch(body.strip()):
             self.macros[name] = body.split()
 
     def read_second_pass(self, cursors: Sequence[Cursor]) -> None:

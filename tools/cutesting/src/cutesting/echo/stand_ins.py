@@ -4,26 +4,15 @@ import json
 from collections.abc import Collection
 from pathlib import Path
 
-from cutesting import environment, native
+from cutesting import native
 from cutesting.echo.library import MANIFEST, Echo
-
-_SONAMES = {
-    "cuda": native.DRIVER,
-    "cudart": "libcudart.so.{major}",
-    "nvrtc": "libnvrtc.so.{major}",
-    "nvJitLink": "libnvJitLink.so.{major}",
-    "nvvm": "libnvvm.so.4",
-    "nvfatbin": "libnvfatbin.so.{major}",
-    "nvml": "libnvidia-ml.so.1",
-    "cufile": "libcufile.so.0",
-    "cudla": "libcudla.so.1",
-}
+from cutesting.host import on_host
 
 loaded: dict[str, Echo] = {}
 
 
 def soname(shared_library: str) -> str:
-    return _SONAMES[shared_library].format(major=environment.major())
+    return native.library_file(shared_library)
 
 
 def load(library: str) -> Echo:
@@ -32,6 +21,7 @@ def load(library: str) -> Echo:
     return loaded[library]
 
 
+@on_host
 def build(library: str, *, only: Collection[str] | None = None) -> Path:
     """The stand-in for one module's library, in a directory of its own. `only` names the functions to export."""
     # Not at the top: GPU tests import this module, and have no cubindgen.

@@ -6,4 +6,4 @@ from cutesting import native
 
 
 def build(directory: Path) -> None:
-    native.shared_library([Path(__file__).with_name("driver.c")], directory / native.DRIVER, ["-O2", "-ldl"])
+    native.shared_library([Path(__file__).with_name("driver.c")], directory / native.DRIVER, ["-O2"], posix=True)

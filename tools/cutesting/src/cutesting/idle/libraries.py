@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cubindgen.headers.model import Pointer
 from cubindgen.plan.model import Call, Field, Flag, Kind, Module, Role
-from cutesting import native
+from cutesting import environment, native
 
 # The length of every list.
 ITEMS = 2
@@ -22,11 +22,11 @@ def build(module: Module, output: Path) -> None:
     names = {definition: f"idle_{index}" for index, definition in enumerate(dict.fromkeys(symbols.values()))}
     source = output.with_name(f"idle_{module.library.name}.c")
     source.write_text(
-        "".join(f"static long {name}{definition}\n" for definition, name in names.items())
-        + "".join(f'long {each}() __attribute__((weak, alias("{names[text]}")));\n' for each, text in symbols.items())
+        "".join(f"static long long {name}{definition}\n" for definition, name in names.items())
+        + "".join(f'long long {each}() __attribute__((alias("{names[text]}")));\n' for each, text in symbols.items())
     )
     by_hand = [Path(__file__).with_name("driver.c")] * (output.name == native.DRIVER)
-    native.shared_library([source, *by_hand], output, ["-O2", "-w", "-ldl"])
+    native.shared_library([*by_hand, source], output, ["-O2", "-w", "-Wl,--allow-multiple-definition"], posix=True)
 
 
 def _definition(call: Call, is_sizer: bool) -> str:
@@ -37,7 +37,7 @@ def _definition(call: Call, is_sizer: bool) -> str:
         for index, (param, is_pointer) in enumerate(params)
         if is_pointer and (write := _write(param, f"a{index}", is_sizer or param in counts))
     ]
-    result = '(long)"idle"' if isinstance(call.function.result, Pointer) else 0
+    result = '(long long)"idle"' if isinstance(call.function.result, Pointer) else 0
     declared = ", ".join(f"void *a{index}" for index in range(len(params))) if writes else ""
     return f"({declared}) {{ {' '.join(writes)} return {result}; }}"
 
@@ -48,7 +48,8 @@ def _in_integer_registers(call: Call) -> Iterator[tuple[Field, bool]]:
         is_pointer = isinstance(declared.type, Pointer)
         if param.shape.kind is Kind.RECORD and not is_pointer:
             return
-        if param.shape.kind is not Kind.FLOAT or is_pointer:
+        # On Windows, a float takes up its position's integer register too.
+        if param.shape.kind is not Kind.FLOAT or is_pointer or environment.is_windows():
             yield param, is_pointer
 
 
@@ -67,5 +68,5 @@ def _write(param: Field, pointer: str, is_count: bool) -> str:
     if shape.kind is Kind.STRING:
         return f'*(char **){pointer} = "idle"'
     if not shape.number:
-        return f"*(long *){pointer} = {ADDRESS}"
+        return f"*(long long *){pointer} = {ADDRESS}"
     return f"*({shape.number.name} *){pointer} = {ITEMS if is_count else _NUMBER}"

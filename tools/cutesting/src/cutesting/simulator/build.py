@@ -4,16 +4,18 @@ import re
 from pathlib import Path
 
 from cutesting import environment, native
+from cutesting.host import on_host
 
 SOURCES = Path(__file__).with_name("c")
-NVML = "libnvidia-ml.so.1"
+NVML = native.library_file("nvml")
 _NVML_SOURCE = Path(__file__).with_name("nvml") / "nvml.c"
 _FLAGS = ["-g", "-Wall", "-Wextra", "-Werror", "-fvisibility=hidden"]
 _DRIVER_HEADERS = ["cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h", "cudaVDPAU.h"]
 
 
+@on_host
 def build() -> Path:
-    """The driver, in a directory that can go on LD_LIBRARY_PATH. NVML lies beside it."""
+    """The driver, in a directory that can go on the loader's path. NVML lies beside it."""
     toolkit = environment.toolkit_root()
     header = next(toolkit.glob("targets/*/include/cuda.h"), toolkit / "include/cuda.h")
 
@@ -24,13 +26,19 @@ def build() -> Path:
         (directory / "statuses.inc").write_text("".join(f"STATUS({name})\n" for name in statuses))
         (directory / "functions.inc").write_text("".join(f"FUNCTION({name})\n" for name in sorted(_symbols(text))))
         flags = [*_FLAGS, f"-I{directory}", "-isystem", str(header.parent)]
-        native.shared_library(sorted(SOURCES.glob("*.c")), directory / native.DRIVER, [*flags, "-pthread", "-ldl"])
+        # Of a function's two definitions, the first is taken.
+        sources = sorted(SOURCES.glob("*.c"), key=lambda path: (path.stem == "unsimulated", path))
+        overriding = "-Wl,--allow-multiple-definition"
+        native.shared_library(
+            sources, directory / native.DRIVER, [*flags, *[overriding] * environment.is_windows()], posix=True
+        )
         unused = ["-Wno-unused-variable", "-Wno-unused-parameter"]
         native.shared_library(
             [_NVML_SOURCE], directory / NVML, [*flags, *unused, f"-DSIMULATED_CUDA_VERSION={version}"]
         )
 
-    inputs = [path.read_bytes() for path in (header, Path(__file__), _NVML_SOURCE, *sorted(SOURCES.glob("*.[ch]")))]
+    sources = [_NVML_SOURCE, *sorted(SOURCES.glob("*.[ch]")), *native.posix_sources()]
+    inputs = [path.read_bytes() for path in (header, Path(__file__), *sources)]
     return native.cached("simulator", inputs, fill) / native.DRIVER
 
 

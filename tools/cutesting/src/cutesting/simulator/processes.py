@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from pathlib import Path
 
-from cutesting import child
+from cutesting import child, native
 from cutesting.simulator.controls import PREBUILT_VARIABLE, REPORT_VARIABLE, Simulator, count_handles
 
 
 def variables(simulator: Simulator | None) -> dict[str, str]:
     if not simulator:
         return {}
-    libraries = child.search_path(simulator.path.parent, os.environ.get("LD_LIBRARY_PATH"))
-    return {"LD_LIBRARY_PATH": libraries, PREBUILT_VARIABLE: str(simulator.path)}
+    libraries = child.search_path(simulator.path.parent, os.environ.get(native.SEARCH_VARIABLE))
+    return {native.SEARCH_VARIABLE: libraries, PREBUILT_VARIABLE: str(simulator.path)}
 
 
 def run_to_exit(simulator: Simulator, code: str, directory: Path) -> tuple[str, Counter[str], list[str]]:

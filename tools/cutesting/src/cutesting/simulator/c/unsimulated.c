@@ -8,9 +8,18 @@ static CUresult refuse(const char *function, bool *told) {
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 
+#ifdef _WIN32
+/* A DLL exports no weak symbol, so this file is linked last. The linker sorts these sections by name. */
+#define UNSIMULATED __attribute__((section(".text$unsimulated2")))
+__asm__(".section .text$unsimulated1, \"x\"; __start_unsimulated: nop\n"
+        ".section .text$unsimulated3, \"x\"; __stop_unsimulated: nop\n.text");
+#else
+#define UNSIMULATED __attribute__((weak, section("unsimulated")))
+#endif
+
 /* The label keeps the name from cuda.h's prototypes and macros. */
 #define FUNCTION(name) \
-    __attribute__((weak, section("unsimulated"))) API absent_##name(void) __asm__(#name); \
+    UNSIMULATED API absent_##name(void) __asm__(#name); \
     CUresult absent_##name(void) { \
         static bool told; \
         return refuse(#name, &told); \

@@ -1,0 +1,1 @@
+/* posix.h has what the stand-in libraries need of it. */
