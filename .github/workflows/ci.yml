@@ -77,26 +77,69 @@ jobs:
       - run: pixi run cudev dist "$TARGET" --format sdist
         env: { TARGET: "${{ matrix.target }}" }
 
-  tests:
+  bundles:
     name: ${{ matrix.name }}
     needs: [plan, wheels]
-    if: fromJSON(needs.plan.outputs.jobs).tests[0]
+    if: fromJSON(needs.plan.outputs.jobs).bundles[0]
     strategy:
       fail-fast: false
-      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).tests }}" }
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).bundles }}" }
     runs-on: ${{ matrix.runner }}
     permissions: { contents: read, actions: read }
     steps:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with: { fetch-depth: 0, persist-credentials: false }
       - uses: ./.github/actions/setup
-      - run: pixi run cudev row "$ROW" --targets "$TARGETS" --tag "$TAG"
+      - run: pixi run cudev row "$ROW" --targets "$TARGETS" --tag "$TAG" --bundle build/bundle
         env:
           ROW: ${{ matrix.row }}
           TARGETS: ${{ matrix.targets }}
           TAG: ${{ matrix.tag }}
           CUDEV_STORE: github
           GH_TOKEN: ${{ github.token }}
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: ${{ matrix.bundle }}
+          path: build/bundle
+          if-no-files-found: error
+          overwrite: true
+          retention-days: 3
+
+  tests:
+    name: ${{ matrix.name }}
+    needs: [plan, wheels, bundles]
+    # A plan may have no bundle, and a failed one should not hide the other rows.
+    if: ${{ !cancelled() && needs.wheels.result == 'success' && fromJSON(needs.plan.outputs.jobs).tests[0] }}
+    strategy:
+      fail-fast: false
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).tests }}" }
+    runs-on: ${{ matrix.runner }}
+    permissions: { contents: read, actions: read }
+    steps:
+      - if: ${{ !matrix.bundle }}
+        uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - if: ${{ !matrix.bundle }}
+        uses: ./.github/actions/setup
+      - if: ${{ !matrix.bundle }}
+        run: pixi run cudev row "$ROW" --targets "$TARGETS" --tag "$TAG"
+        env:
+          ROW: ${{ matrix.row }}
+          TARGETS: ${{ matrix.targets }}
+          TAG: ${{ matrix.tag }}
+          CUDEV_STORE: github
+          GH_TOKEN: ${{ github.token }}
+      # Another platform's runner gets Python and a bundle, and neither pixi nor a checkout.
+      - if: matrix.bundle
+        uses: actions/setup-python@e797f83bcb11b83ae66e0230d6156d7c80228e7c # v6.0.0
+        with: { python-version: "${{ matrix.python }}" }
+      - if: matrix.bundle
+        uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with: { name: "${{ matrix.bundle }}", path: build/bundle }
+      - if: matrix.bundle
+        run: python build/bundle/run.py --no-gpu --minutes 30
+      - if: matrix.bundle && matrix.gpu
+        run: python build/bundle/run.py --no-benchmarks
 
   smoke:
     name: ${{ matrix.name }}
@@ -143,7 +186,7 @@ jobs:
       - run: pixi run docs
 
   gate:
-    needs: [plan, wheels, sdists, tests, smoke, checks, docs]
+    needs: [plan, wheels, bundles, sdists, tests, smoke, checks, docs]
     if: always()
     runs-on: ubuntu-24.04
     steps:

@@ -24,7 +24,7 @@ env:
 jobs:
   build:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     permissions:
       contents: read
     steps:
@@ -33,6 +33,8 @@ jobs:
           fetch-depth: 0
           persist-credentials: false
       - uses: ./.github/actions/setup
+      # The rehearsal installs the Windows wheels too, and compiles a kernel with them.
+      - run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends wine wine64
       - run: pixi run cudev release rehearse --conda --out dist -- "$TAG"
       - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
         with:

@@ -82,7 +82,7 @@ class Run:
         return {"result": "success" if all(passed) else "failure", "outputs": outputs}
 
     def _step(self, title, step, variables, contexts):
-        if not evaluate(step.get("if", "True"), contexts):
+        if not evaluate(unwrapped(step.get("if", "True")), contexts):
             return True
         if step.get("uses", "").startswith("actions/upload-artifact@"):
             name, path = (expand(step["with"][key], contexts) for key in ("name", "path"))

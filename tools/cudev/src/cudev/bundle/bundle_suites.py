@@ -43,7 +43,8 @@ class SuiteRunner:
         (journal := self.scratch / "journal").write_text("")
         env = {key: value for key, value in env.items() if key not in suite["unset"]} | suite["env"]
         env |= {"BUNDLE_JOURNAL": str(journal), "BUNDLE_TEST_SECONDS": str(self.test_seconds)}
-        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(Path(__file__).parent)]))
+        helpers = [str(self.root / path) for path in suite.get("python_path", ())]
+        env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *helpers, str(Path(__file__).parent)]))
         command = [*self.launcher, sys.executable, "-m", "pytest", "-q", "-p", _PLUGIN, f"--rootdir={self.root}"]
         command += ["--continue-on-collection-errors", "-o", f"cache_dir={self.scratch / 'pytest'}"]
         command += ["-m", suite["markers"], *(str(self.root / file) for file in suite["files"]), *self.options]
@@ -66,8 +67,7 @@ class SuiteRunner:
             except subprocess.TimeoutExpired:
                 return None
             finally:
-                with contextlib.suppress(ProcessLookupError):
-                    os.killpg(child.pid, signal.SIGKILL)
+                _end_with_descendants(child)
 
     def _goes_on(self, entries: list[dict[str, Any]], status: int | None, results: dict[str, dict[str, Any]]) -> bool:
         """Add one process's entries to the results, and say whether another process would get further."""
@@ -96,6 +96,15 @@ class SuiteRunner:
                 del results[test]
             return False
         return has_more and status is not None and any(entry["outcome"] == "started" for entry in entries)
+
+
+def _end_with_descendants(child: "subprocess.Popen[bytes]") -> None:
+    if sys.platform != "win32":
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(child.pid, signal.SIGKILL)
+    elif child.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+        child.kill()
 
 
 def count(suite: ElementTree.Element) -> dict[str, int]:

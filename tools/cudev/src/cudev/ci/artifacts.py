@@ -10,12 +10,13 @@ from cudev.base import actions, console, files
 from cudev.base.errors import CudevError, FailedError
 from cudev.base.files import sha256
 from cudev.base.wheels import ANY_PYTHON, Wheel, abi_tag, stem
-from cudev.ci.jobs import artifact_name
+from cudev.ci.jobs import artifact_name, with_wheels
 from cudev.ci.matrix_file import load_matrix
 from cudev.ci.plan import built_together
 from cudev.ci.stores import Store
+from cudev.distribution import binaries
 from cudev.distribution.manifest import MANIFEST, UNREADABLE, Manifest
-from cudev.project.platforms import PLATFORMS
+from cudev.project.platforms import CROSS, PLATFORMS
 from cudev.project.registry import Target
 from cudev.project.repository import Repository
 from cudev.project.tags import exact_version
@@ -72,10 +73,13 @@ class Artifact:
                 problems.append(f"{wheel.file_name} is a partial build")
             if wheel.platform != "any" and not wheel.platform.endswith(PLATFORMS[self.platform]):
                 problems.append(f"{wheel.file_name} is not for {self.platform}")
+            elif self.platform in CROSS:
+                problems += [f"{wheel.file_name}: {each}" for each in binaries.problems(wheel, CROSS[self.platform])]
         found = Counter((stem(wheel.name), wheel.abi) for wheel in wheels)
         wanted: Counter[tuple[str, str]] = Counter()
+        pythons = self.repository.registry.pythons_on(self.platform)
         for name in {stem(target.package.distribution) for target in self.targets}:
-            abis = [ANY_PYTHON] if found[name, ANY_PYTHON] else map(abi_tag, self.repository.registry.pythons)
+            abis = [ANY_PYTHON] if found[name, ANY_PYTHON] else map(abi_tag, pythons)
             wanted.update((name, abi) for abi in abis)
         problems += [f"there is no wheel of {name} for {abi}" for name, abi in sorted(wanted - found)]
         return problems + [f"there is a wheel too many: {name} for {abi}" for name, abi in sorted(found - wanted)]
@@ -85,15 +89,16 @@ def holding(repository: Repository, targets: Iterable[Target], platform: str) ->
     """The artifacts that hold the wheels of these targets."""
     wanted = set(targets)
     return [
-        Artifact(repository, artifact_name(name, platform), group, platform)
+        Artifact(repository, artifact_name(name, platform), held, platform)
         for name, group in built_together(repository.registry.targets).items()
-        if wanted.intersection(group)
+        if wanted.intersection(held := with_wheels(repository.registry, group, platform))
     ]
 
 
 def find_run(repository: Repository, store: Store, commit: str, *, reused: Sequence[Target] = ()) -> str:
     """A successful push run at `commit` that still has the full set, and whose `reused` wheels pass every check."""
-    platforms = load_matrix(repository).builders
+    # A push builds nothing for a platform that has nightly rows alone.
+    platforms = sorted({row.platform for row in load_matrix(repository).rows["pull-request"]})
     full_set = [each for platform in platforms for each in holding(repository, repository.registry.targets, platform)]
     doubts = []
     for run in store.successful_pushes(commit):

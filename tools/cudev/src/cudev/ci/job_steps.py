@@ -8,18 +8,20 @@ from cudev.base import files, git
 from cudev.base.errors import UnavailableError, UsageError, suggest
 from cudev.base.report import Report
 from cudev.build.configuration import lock_path
-from cudev.ci import artifacts, rows
+from cudev.ci import artifacts, bundled_rows, rows
 from cudev.ci.artifacts import Artifact
 from cudev.ci.jobs import can_test
 from cudev.ci.matrix_file import MATRIX_PATH, load_matrix
 from cudev.ci.stores import Store, open_store
 from cudev.distribution.packager import build_distributions
+from cudev.distribution.selection import select_platforms
 from cudev.project import tags
-from cudev.project.platforms import HOST, PLATFORMS
-from cudev.project.registry import Target
+from cudev.project.platforms import CROSS, HOST, PLATFORMS
+from cudev.project.registry import REGISTRY_PATH, Target
 from cudev.project.repository import Repository
 from cudev.testing import report
 from cudev.testing.runner import Runner
+from cudev.workspace import emulators
 from cudev.workspace.environments import Workspace
 
 
@@ -58,27 +60,36 @@ def fetch(repo: Repository, targets: str, platform: str, out: Path, kept: RunSto
 
 def make(repo: Repository, targets: str, platform: str, baseline: str, kept: RunStore) -> Report:
     artifact = _one_artifact(repo, targets, platform)
-    _require_host(platform, f"Build for {HOST}.")
+    _require_built_here(repo, platform)
     workspace = Workspace(repo)
     opened = kept.open() if kept.location else None
     home = repo.build_dir / "artifacts"
     reused = bool(opened and baseline and artifact.reuse(opened, baseline, home))
     if not reused:
         files.remove_tree(home / artifact.name)
-        build_distributions(workspace, artifact.targets, repo.registry.pythons, home / artifact.name)
+        build_distributions(
+            workspace, artifact.targets, repo.registry.pythons, home / artifact.name, platforms=[platform]
+        )
     paths = artifact.check(home / artifact.name)
     if opened:
         opened.upload(kept.run, artifact.name, home / artifact.name)
     return _listing(paths, artifact=artifact.name, reused=reused)
 
 
-def run_row(repo: Repository, label: str, targets: str, tag: str, kept: RunStore) -> Report:
+def run_row(repo: Repository, label: str, targets: str, tag: str, kept: RunStore, out: Path | None = None) -> Report:
+    """With `out`, the row's bundle is written there, and nothing runs."""
     registry, matrix = repo.registry, load_matrix(repo)
     known = {each.label: each for listed in matrix.rows.values() for each in listed}
     if label not in known:
         raise UsageError(f"{MATRIX_PATH} has no row '{label}'.", "\n  ".join(["Its rows are:", *known]))
     row = known[label]
-    _require_host(row.platform, f"Choose a {HOST} row.")
+    _require_built_here(repo, row.platform)
+    if out and not row.is_bundled:
+        raise UsageError(f"a {HOST} row runs where it is installed, and has no bundle.", "Leave out --bundle.")
+    if row.is_bundled and not out:
+        if row.gpu:
+            raise UnavailableError("an emulator cannot reach a GPU.", "Take the row to its machine with --bundle DIR.")
+        emulators.require(CROSS[row.platform])
     available = tags.parse_tag(registry, tag).targets if tag else registry.targets
     able = [target for target in available if can_test(row, target)]
     tested = _split(repo, targets) or able
@@ -93,13 +104,20 @@ def run_row(repo: Repository, label: str, targets: str, tag: str, kept: RunStore
         if kept.location or kept.commit:
             wheels = kept.fetch(artifacts.holding(repo, needed, row.platform), work / "wheels")
         else:
-            wheels = build_distributions(workspace, needed, [row.python], work / "wheels")
-        results = rows.run(Runner(workspace), matrix, row, tested, wheels)
+            wheels = build_distributions(workspace, needed, [row.python], work / "wheels", platforms=[row.platform])
+        if not row.is_bundled:
+            results = rows.run(Runner(workspace), matrix, row, tested, wheels)
+        else:
+            bundle = bundled_rows.write(workspace, row, tested, wheels, out or work / "bundle")
+            if out:
+                return Report(vars(bundle), [f"{out}: on its machine, run: python run.py --no-gpu"])
+            results = bundled_rows.emulate(workspace, row, bundle)
     return report.of_run(results, require_gpu=any(result.gpu for result in results))
 
 
-def _require_host(platform: str, remedy: str) -> None:
-    if platform != HOST:
+def _require_built_here(repo: Repository, platform: str) -> None:
+    if platform not in (able := (HOST, *repo.registry.cross_platforms)):
+        remedy = f"Choose {' or '.join(able)}, or list it in a toolkit's 'platforms' in {REGISTRY_PATH}."
         raise UnavailableError(f"the workspace has no environments for {platform}.", remedy)
 
 
@@ -110,7 +128,10 @@ def _split(repo: Repository, targets: str) -> list[Target]:
 def _artifacts(repo: Repository, targets: str, platform: str) -> list[Artifact]:
     if platform not in PLATFORMS:
         raise UsageError(f"unknown platform '{platform}'.", suggest(platform, PLATFORMS))
-    return artifacts.holding(repo, _split(repo, targets), platform)
+    named = _split(repo, targets)
+    if platform in repo.registry.cross_platforms and named:
+        select_platforms(repo.registry, named, [platform])
+    return artifacts.holding(repo, named, platform)
 
 
 def _one_artifact(repo: Repository, targets: str, platform: str) -> Artifact:

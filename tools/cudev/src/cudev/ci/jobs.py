@@ -1,11 +1,13 @@
 """Turning a plan and the matrix into the jobs of a workflow."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from cudev.base import files
 from cudev.base.errors import FailedError, UsageError
 from cudev.ci.matrix_file import MATRIX_PATH, Matrix, Row, Runner
 from cudev.ci.plan import Plan, built_together
+from cudev.project import shipping
 from cudev.project.platforms import HOST
 from cudev.project.registry import Line, Registry, Target
 
@@ -70,7 +72,9 @@ def _jobs(registry: Registry, matrix: Matrix, plan: Plan, list_name: str, only: 
             for name, group in groups.items()
             for platform, runner in builders.items()
             if group[0].name in in_build or group[0].name in in_reuse
+            if with_wheels(registry, group, platform)
         ],
+        "bundles": [_bundle_job(row, targets, plan, builders) for row, targets in kept.items() if row.is_bundled],
         "tests": [_test_job(row, targets, plan) for row, targets in kept.items()],
     }
     if list_name == "nightly":
@@ -92,6 +96,16 @@ def _jobs(registry: Registry, matrix: Matrix, plan: Plan, list_name: str, only: 
 
 def artifact_name(group: str, platform: str) -> str:
     return f"wheels-{group}-{platform}"
+
+
+def bundle_name(row: Row) -> str:
+    """As an artifact. A label may hold characters that GitHub refuses there."""
+    return f"bundle-{row.platform}-{files.digest(row.label)[:8]}"
+
+
+def with_wheels(registry: Registry, targets: Iterable[Target], platform: str) -> list[Target]:
+    """A platform that no toolkit lists builds everything, on its own runner."""
+    return shipping.targets_on(registry, targets, platform) if platform in registry.cross_platforms else list(targets)
 
 
 def _planned(plan: Plan, row: Row, target: Target) -> bool:
@@ -139,6 +153,10 @@ def _instrumented_jobs(majors: list[int], rows: list[Row]) -> Jobs:
     }
 
 
+def _bundle_job(row: Row, targets: list[Target], plan: Plan, builders: Mapping[str, Runner]) -> dict[str, object]:
+    return _test_job(row, targets, plan) | {"name": f"bundle / {row.label}", "runner": builders[row.platform]}
+
+
 def _test_job(row: Row, targets: list[Target], plan: Plan) -> dict[str, object]:
     short = "+".join(t.package.name + (str(row.line.major) if t.package.per_line else "") for t in targets)
     return {
@@ -159,4 +177,5 @@ def _test_job(row: Row, targets: list[Target], plan: Plan) -> dict[str, object]:
         "ptds": row.ptds,
         "env": dict(row.env),
         "packages": row.packages,
+        "bundle": bundle_name(row) if row.is_bundled else "",
     }

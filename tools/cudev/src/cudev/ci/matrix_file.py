@@ -83,6 +83,11 @@ class Row:
         return self.toolkit == self.line.toolkit
 
     @property
+    def is_bundled(self) -> bool:
+        """Whether its wheels are cross-built, and reach its runner in a bundle."""
+        return self.platform in self.line.platforms
+
+    @property
     def label(self) -> str:
         """Unique among rows. It leaves out what is usual."""
         gpu = f"{self.gpu_count}x {self.gpu} ({self.driver} driver)".removeprefix("1x ")
@@ -104,7 +109,7 @@ class Row:
 class Matrix:
     rows: dict[str, tuple[Row, ...]]
     builders: dict[str, Runner]
-    """The runner without a GPU, for each platform that has a row."""
+    """The runner that builds the wheels, for each platform that has a row."""
     install: dict[str, tuple[str, ...]]
     """What a row installs besides our wheels: `tools`, and the toolkit from each source."""
 
@@ -126,11 +131,12 @@ def load_matrix(repository: Repository) -> Matrix:
         # A row that names a toolkit coincides with a general one when its line moves to that toolkit.
         rows[name] = tuple(dict.fromkeys(rows[name]))
     platforms = sorted({row.platform for listed in rows.values() for row in listed})
+    cross_built = repository.registry.cross_platforms
     install = top.table("install")
     install.allow("tools", *SOURCES)
     return Matrix(
         rows=rows,
-        builders={platform: _builder(top, runners, platform) for platform in platforms},
+        builders={each: _builder(top, runners, HOST if each in cross_built else each) for each in platforms},
         install={key: install.get(key, tuple[str, ...], ()) for key in ("tools", *SOURCES)},
     )
 
@@ -140,7 +146,8 @@ def known_pythons(registry: Registry) -> tuple[str, ...]:
 
 
 def _rows(table: Table, registry: Registry, runners: dict[str, Table]) -> tuple[Row, ...]:
-    entry, pythons = table.decode(_Entry), known_pythons(registry)
+    entry = table.decode(_Entry)
+    pythons = registry.pythons_on(entry.platform) or known_pythons(registry)
     usual_python = _DEFAULT_PYTHON if _DEFAULT_PYTHON in pythons else pythons[0]
     python = table.check(one_of("python", pythons), table.get("python", str, usual_python))
     platform, gpu, driver = entry.platform, entry.gpu, entry.driver
@@ -158,13 +165,15 @@ def _rows(table: Table, registry: Registry, runners: dict[str, Table]) -> tuple[
     env = tuple(sorted((table.check(_VARIABLE, name), value) for name, value in entry.env.items()))
     if not all(text.isprintable() for text in (*entry.env.values(), *entry.packages)):
         raise table.error("'env' or 'packages' holds a line break or a control code.", "Write each on one line.")
+    is_bundled = platform in registry.cross_platforms
+    toolkits = _bundled_toolkits(table, entry, registry) if is_bundled else _toolkits(table, entry.toolkit, registry)
     return tuple(
         Row(
             platform,
             python,
             line,
             toolkit,
-            _source(table, entry, line),
+            "wheels" if is_bundled else _source(table, entry, line),
             gpu,
             count,
             driver,
@@ -174,7 +183,7 @@ def _rows(table: Table, registry: Registry, runners: dict[str, Table]) -> tuple[
             packages=tuple(fill_in(text, toolkit) for text in entry.packages),
             own_runner="runner" in table.values,
         )
-        for line, toolkit in _toolkits(table, entry.toolkit, registry)
+        for line, toolkit in toolkits
     )
 
 
@@ -215,3 +224,17 @@ def _toolkits(table: Table, toolkit: str, registry: Registry) -> list[tuple[Line
     if lines := further or [line for line in registry.lines if toolkit.startswith(f"{line.major}.")]:
         return [(lines[0], toolkit)]
     raise table.error(f"toolkit {toolkit} belongs to no line in {REGISTRY_PATH}.", "Remove the row, or add the line.")
+
+
+def _bundled_toolkits(table: Table, entry: _Entry, registry: Registry) -> list[tuple[Line, str]]:
+    """A bundle brings pinned wheels, and its runner installs nothing."""
+    if entry.source == "conda" or entry.packages:
+        cause = f"a {entry.platform} row runs from a bundle, which has neither conda nor further packages."
+        raise table.error(cause, "Leave out 'source' and 'packages'.")
+    able = [(line, line.toolkit) for line in registry.all_lines if entry.platform in line.platforms]
+    named = _toolkits(table, entry.toolkit, registry) if entry.toolkit else able
+    if not {*named} <= {*able}:
+        choices = ", ".join(toolkit for _, toolkit in able)
+        cause = f"toolkit {entry.toolkit} does not list {entry.platform} in {REGISTRY_PATH}."
+        raise table.error(cause, f"Leave out 'toolkit', or choose from {choices}.")
+    return named

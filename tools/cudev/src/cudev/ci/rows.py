@@ -17,7 +17,7 @@ from cudev.ci.jobs import can_test
 from cudev.ci.matrix_file import Matrix, Row, fill_in
 from cudev.distribution.backend import python_environment
 from cudev.project.flavours import USUAL
-from cudev.project.registry import Registry, Suite, Target, When
+from cudev.project.registry import Package, Registry, Suite, Target, When
 from cudev.project.repository import Repository
 from cudev.testing.results import Result
 from cudev.testing.runner import Runner
@@ -52,22 +52,30 @@ def needed_targets(registry: Registry, row: Row, tested: Sequence[Target]) -> li
     return [target for target in registry.targets if target.package in packages and can_test(row, target)]
 
 
+def for_python(row: Row, wheels: Sequence[Path]) -> list[Path]:
+    abis = (ANY_PYTHON, abi_tag(row.python))
+    return [path for path in wheels if path.suffix == ".whl" and path.name.split("-")[-2] in abis]
+
+
+def packages_in(registry: Registry, wheels: Sequence[Path]) -> list[Package]:
+    present = {path.name.partition("-")[0] for path in wheels}
+    return [package for package in registry.packages if stem(package.distribution) in present]
+
+
 def run(runner: Runner, matrix: Matrix, row: Row, tested: Sequence[Target], wheels: Sequence[Path]) -> list[Result]:
     registry = runner.workspace.repository.registry
-    abis = (ANY_PYTHON, abi_tag(row.python))
-    ours = [path for path in wheels if path.suffix == ".whl" and path.name.split("-")[-2] in abis]
+    ours = for_python(row, wheels)
     floors = [] if row.on_pin else _floors(runner.workspace.repository, row, tested)
     requirements = [*map(str, ours), *matrix.install["tools"], *row.packages, *floors]
     installed = _install(runner.workspace, matrix, row, requirements)
     _require_ours(installed, ours)
-    present = {path.name.partition("-")[0] for path in ours}
-    builder.check_imports(installed, [each for each in registry.packages if stem(each.distribution) in present])
+    builder.check_imports(installed, packages_in(registry, ours))
     # For a metapackage, this is the whole test.
     install = Result("install", row.line.major, passed=len(ours))
-    return [install, *runner.on_wheels(_suites(registry, row, tested), installed)]
+    return [install, *runner.on_wheels(suites(registry, row, tested), installed)]
 
 
-def _suites(registry: Registry, row: Row, tested: Sequence[Target]) -> list[Suite]:
+def suites(registry: Registry, row: Row, tested: Sequence[Target]) -> list[Suite]:
     """A package with suites for the per-thread stream runs those on a PTDS row. Any other runs its usual suites."""
     chosen: list[Suite] = []
     for target in tested:

@@ -8,6 +8,7 @@ from cudev.commands.common import Cuda, Pythons, command
 from cudev.distribution import manifest, selection
 from cudev.distribution.packager import Format, build_distributions
 from cudev.distribution.sources import Sources
+from cudev.project.platforms import HOST
 from cudev.project.repository import Repository
 from cudev.workspace.environments import Workspace
 
@@ -20,6 +21,10 @@ def dist(
     ] = None,
     cuda: Cuda = "all",
     python: Pythons = None,
+    platform: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|all", help=f"Repeat it for several. Default: {HOST}, but with --tag, all."),
+    ] = None,
     formats: Annotated[
         list[Format] | None, typer.Option("--format", help="Repeat it for several. Default: wheel and sdist.")
     ] = None,
@@ -30,9 +35,10 @@ def dist(
 ) -> Report:
     """Build wheels, sdists or conda packages, with a manifest. Nothing is uploaded."""
     sources = Sources(repo, selection.checked_out_tag(repo, tag) if tag is not None else None)
-    targets = selection.select_targets(repo.registry, names or (), cuda, sources.tag)
+    targets = selection.select_targets(repo.registry, names or (), cuda, sources.tag, platform or ())
+    platforms = selection.select_platforms(repo.registry, targets, platform or ["all" if tag else HOST])
     pythons = selection.select_pythons(repo.registry, python)
     out = (out or repo.root / "dist").absolute()
     formats = formats or [Format.WHEEL, Format.SDIST]
-    paths = build_distributions(Workspace(repo), targets, pythons, out, formats, sources=sources)
+    paths = build_distributions(Workspace(repo), targets, pythons, out, formats, sources=sources, platforms=platforms)
     return Report({"files": paths, "manifest": out / manifest.MANIFEST}, map(str, paths))

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -16,10 +17,15 @@ def row(
     label: Annotated[str, typer.Argument(metavar="ROW", help="What follows the slash in the job's name.")],
     targets: Annotated[str, typer.Option(metavar="TARGET+...", help="Default: all that the row can test.")] = "",
     tag: Tag = "",
+    bundle: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write another platform's row as a bundle, and run nothing.")
+    ] = None,
     commit: Commit = "",
     store: Store = "",
     run: Run = DEFAULT_RUN,
     workflow: Workflow = DEFAULT_WORKFLOW,
 ) -> Report:
     """Install wheels as one row of ci/matrix.toml says, and test them. Without a store, they are built first."""
-    return job_steps.run_row(repo, label, targets, tag, RunStore(store, workflow, run, commit))
+    return job_steps.run_row(
+        repo, label, targets, tag, RunStore(store, workflow, run, commit), bundle and bundle.resolve()
+    )

@@ -13,18 +13,17 @@ from cudev.base.errors import FailedError
 from cudev.base.wheels import Wheel
 from cudev.build import builder, diagnostics, recovery
 from cudev.build.configuration import Configuration, line_directory, lock_path
+from cudev.distribution import binaries
 from cudev.distribution.sources import mirror
+from cudev.project.flavours import Flavour
+from cudev.project.platforms import NATIVE, Platform
 from cudev.project.registry import Line, Target
 from cudev.workspace import toolkits
+from cudev.workspace.cross import Cross
 from cudev.workspace.environments import Environment, Workspace, search_path
 
-# The glibc of the pinned compilers' sysroot.
-PLATFORM = "manylinux_2_28_x86_64"
 # One fixed time, so that a distribution depends on its sources alone and not even on their commit.
 EPOCH = "1577836800"
-# conda's gcc writes its own prefix into every library as a search path, unless it is given its built-in specs.
-_LINKER_FLAGS = "-specs=builtin.specs -s -Wl,-O2,--as-needed,--gc-sections,-z,relro,-z,now"
-_COMPILER_FLAGS = "-fstack-protector-strong -ffunction-sections"
 _INHERITED_SETTINGS = ("CMAKE_", "SKBUILD_", "AUDITWHEEL_", "CYTHON_", "CPPFLAGS", "LD_RUN_PATH", "LIBRARY_PATH")
 
 type Tree = Mapping[str, bytes]
@@ -44,16 +43,21 @@ def run_logged(what: str, command: process.Command, cwd: Path, env: Mapping[str,
         raise diagnostics.build_error(what, log)
 
 
-def portable_variables(*roots: Path) -> dict[str, str]:
+def portable_variables(*roots: Path, platform: Platform = NATIVE) -> dict[str, str]:
     """For a library that must name no directory of this machine, such as those of `roots`."""
-    flags = " ".join([_COMPILER_FLAGS, *(f'"-ffile-prefix-map={root}=."' for root in roots)])
-    return {"CFLAGS": flags, "CXXFLAGS": flags, "LDFLAGS": _LINKER_FLAGS}
+    flags = " ".join([platform.wheel_compiler_flags, *(f'"-ffile-prefix-map={root}=."' for root in roots)])
+    return {"CFLAGS": flags, "CXXFLAGS": flags, "LDFLAGS": platform.wheel_linker_flags}
 
 
 @dataclass(frozen=True)
 class Backend:
     workspace: Workspace
     python: str
+    platform: Platform = NATIVE
+
+    @property
+    def title(self) -> str:
+        return f"Python {self.python}" + ("" if self.platform == NATIVE else f" on {self.platform.name}")
 
     def sdist(self, target: Target, tree: Tree, out: Path) -> Path:
         with self._pure(target, tree, "--sdist") as built:
@@ -63,41 +67,47 @@ class Backend:
         with self._pure(target, tree, "--wheel") as built:
             return Wheel.read(built)
 
-    def compiled_wheel(self, target: Target, tree: Tree) -> Wheel:
+    def compiled_wheel(self, target: Target, line: Line, tree: Tree) -> Wheel:
         """CMake's directory is kept, so only what changed is compiled."""
-        repository, line = self.workspace.repository, target.lines[0]
-        source_build = Configuration.prepare(self.workspace, line)
-        python = python_environment(self.workspace, self.python)
-        pins = map(self.workspace.digest, (source_build.environment.name, python.name))
-        inputs = [*pins, source_build.toolkit.digest, _COMPILER_FLAGS, _LINKER_FLAGS]
-        key = files.digest(repr([*inputs, repository.root]))[:12]
-        configuration = line_directory(repository, line) / f"wheel-py{self.python}-{key}"
+        repository = self.workspace.repository
+        source_build = self._source_build(line)
+        python, cross = python_environment(self.workspace, self.python), source_build.cross
+        pins = [*map(self.workspace.digest, (source_build.environment.name, python.name)), cross and cross.digest]
+        flags = self.platform.wheel_compiler_flags, self.platform.wheel_linker_flags
+        key = files.digest(repr([*pins, source_build.toolkit.digest, *flags, repository.root]))[:12]
+        configuration = line_directory(repository, line) / f"wheel-py{self.python}-{self.platform.name}-{key}"
         work = configuration / target.package.name
-        with files.locked(lock_path(repository, configuration), f"another wheel for CUDA {line.name}"):
+        with files.locked(lock_path(repository, configuration), f"another wheel for {source_build.title}"):
             mirror(tree, work / "source")
             env = {
                 **self.compiler_variables(line),
-                **portable_variables(repository.root, work),
+                **portable_variables(repository.root, work, platform=self.platform),
                 "SKBUILD_BUILD_DIR": str(work / "cmake"),
             }
             with recovery.guarded(work / "cmake"):
                 built = self._build(target, "--wheel", work, env)
-            return self.audit(built, work)
+            return self._audit_cross(built, work, cross) if cross else self.audit(built, work)
 
     def compiler_variables(self, line: Line) -> dict[str, str]:
         """This Python, with the line's compilers, and its toolkit named as a user would name it."""
-        compilers = self.workspace.environment(line.environment())
-        toolkit = toolkits.toolkit(self.workspace, line, compilers)
+        compilers, cross = self.workspace.environment(line.environment()), self._source_build(line).cross
+        toolkit = toolkits.toolkit(self.workspace, line, compilers, self.platform)
         env = self._variables()
+        definitions = cross.cmake_definitions().items() if cross else ()
         return {
             **{name: value for name, value in env.items() if name not in ("CFLAGS", "CXXFLAGS", "LDFLAGS")},
             "PATH": search_path(env["CONDA_PREFIX"] + "/bin", compilers.prefix / "bin", env["PATH"]),
-            "CC": str(compilers.prefix / "bin" / "cc"),
-            "CXX": str(compilers.prefix / "bin" / "c++"),
+            "CC": str(cross.tool("gcc") if cross else compilers.prefix / "bin" / "cc"),
+            "CXX": str(cross.tool("g++") if cross else compilers.prefix / "bin" / "c++"),
             "CUDA_PATH": str(toolkit.root),
             **toolkit.header_variables(),
             "CMAKE_BUILD_PARALLEL_LEVEL": builder.jobs(),
+            **({"SKBUILD_CMAKE_DEFINE": ";".join(map("=".join, definitions))} if cross else {}),
         }
+
+    def _source_build(self, line: Line) -> Configuration:
+        flavour = Flavour(python="" if self.platform == NATIVE else self.python, platform=self.platform.name)
+        return Configuration.prepare(self.workspace, line, flavour)
 
     def _variables(self) -> dict[str, str]:
         env = python_environment(self.workspace, self.python).variables()
@@ -116,20 +126,31 @@ class Backend:
         files.remove_tree(work / "out")
         # The pins stand in for the declared requirements, some of which have other names in conda.
         command = ["python", "-m", "build", kind, "--no-isolation", "--skip-dependency-check", "--outdir=out", "source"]
-        log = log_path(self.workspace, f"{target.name}-py{self.python}-{kind.lstrip('-')}")
-        run_logged(f"building {target.name} for Python {self.python}", command, work, env, log)
+        where = "" if self.platform == NATIVE else f"-{self.platform.name}"
+        log = log_path(self.workspace, f"{target.name}-py{self.python}{where}-{kind.lstrip('-')}")
+        run_logged(f"building {target.name} for {self.title}", command, work, env, log)
         return next((work / "out").iterdir())
+
+    def _audit_cross(self, built: Path, work: Path, cross: Cross) -> Wheel:
+        wheel = binaries.retagged(Wheel.read(built), self.platform.plain_tag)
+        if problem := next(binaries.problems(wheel, self.platform), ""):
+            raise FailedError(f"{wheel.file_name}: {problem}.", "Its CMakeLists.txt must follow TARGET_PYTHON_SUFFIX.")
+        if not self.platform.is_windows:
+            return self.audit(wheel.write(work / "out"), work)
+        binaries.require_no_further_dll(wheel, cross, work)
+        return wheel
 
     def audit(self, built: Path, work: Path) -> Wheel:
         """auditwheel gives the tag only to a wheel whose libraries and symbols deserve it."""
         files.remove_tree(work / "audited")
         env = {**self.workspace.environment("dist").variables(), "SOURCE_DATE_EPOCH": EPOCH}
-        command = ["auditwheel", "repair", f"--plat={PLATFORM}", "--only-plat", "-z0", "-w", "audited", str(built)]
+        tag = self.platform.wheel_tag
+        command = ["auditwheel", "repair", f"--plat={tag}", "--only-plat", "-z0", "-w", "audited", str(built)]
         run_logged(f"auditing {built.name}", command, work, env, work / "auditwheel.log")
         wheel = Wheel.read(next((work / "audited").iterdir()))
         if grafted := [Path(name).name for name in wheel.files if ".libs/" in name]:
             raise FailedError(
-                f"{built.name} links {', '.join(grafted)}, which {PLATFORM} does not provide.",
+                f"{built.name} links {', '.join(grafted)}, which {tag} does not provide.",
                 "Load the library at run time instead.",
             )
         return wheel

@@ -8,14 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from cudev.base import console, git
+from cudev.base.errors import UsageError
 from cudev.base.wheels import Wheel
 from cudev.build import builder
 from cudev.build.configuration import Configuration
 from cudev.build.hooks import Hooks
 from cudev.distribution import backend, merging
 from cudev.distribution.sources import Sources
-from cudev.project import backends
+from cudev.project import backends, shipping
 from cudev.project.flavours import Flavour
+from cudev.project.platforms import HOST
 from cudev.project.registry import Target
 from cudev.workspace.environments import Workspace
 
@@ -23,12 +25,26 @@ _ANY_PLATFORM = "any"
 
 
 def distribute(
-    workspace: Workspace, sources: Sources, halves: Sequence[Target], pythons: Sequence[str], out: Path, *, sdist: bool
+    workspace: Workspace,
+    sources: Sources,
+    halves: Sequence[Target],
+    pythons: Sequence[str],
+    out: Path,
+    *,
+    sdist: bool,
+    platforms: Sequence[str] = (HOST,),
 ) -> None:
     """`halves` are one package's targets. Without `pythons`, no wheel is built."""
+    registry = sources.repository.registry
+    others = [each for each in platforms if each != HOST and shipping.targets_on(registry, halves, each)]
     if sdist:
         _sdist(workspace, sources, halves[-1], out)
     for wheel in _wheels(workspace, sources, halves, pythons):
+        if wheel.platform != _ANY_PLATFORM and others:
+            raise UsageError(
+                f"{halves[0].package.name} is compiled by its own back end, which cannot build for {others[0]}.",
+                f"Give --platform {HOST}, or name the other packages.",
+            )
         wheel.write(out)
 
 

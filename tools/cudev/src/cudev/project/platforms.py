@@ -1,5 +1,6 @@
 """All that cudev knows of a platform. Each goes by conda's name for it."""
 
+import fnmatch
 import sys
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -39,6 +40,13 @@ class Platform:
     # Conda packages: what this host builds and emulates with, and what the platform's Python is given.
     tools: tuple[str, ...] = ()
     libraries: tuple[str, ...] = ()
+    driver_library: str = "libcuda.so.1"
+    # For a wheel. conda's gcc writes its own prefix into every library as a search path, unless it is given its
+    # built-in specs.
+    wheel_linker_flags: str = "-specs=builtin.specs -s -Wl,-O2,--as-needed,--gc-sections,-z,relro,-z,now"
+    wheel_compiler_flags: str = "-fstack-protector-strong -ffunction-sections"
+    # The DLLs that come with the system. On Linux, auditwheel knows the like.
+    system_libraries: tuple[str, ...] = ()
 
     @property
     def is_windows(self) -> bool:
@@ -48,6 +56,11 @@ class Platform:
     def wheel_tag(self) -> str:
         """That of our own wheels."""
         return PLATFORMS[self.name] if self.is_windows else f"manylinux_2_{_GLIBC_MINOR}_{self.machine}"
+
+    @property
+    def plain_tag(self) -> str:
+        """That of a wheel which promises no glibc."""
+        return self.wheel_tag if self.is_windows else f"linux_{self.machine}"
 
     @property
     def accepted_tags(self) -> list[str]:
@@ -86,6 +99,16 @@ class Platform:
         own = [f"--python-version={python.removesuffix('t')}", f"--abi=cp{python.replace('.', '')}"] if python else []
         return [*(f"--platform={tag}" for tag in self.accepted_tags), *own]
 
+    @property
+    def own_library_path(self) -> str:
+        """The same, on a machine of its own."""
+        return "PATH" if self.is_windows else self.library_path
+
+    def place_in_toolkit(self, library: str) -> str:
+        """The directory in which a toolkit that is installed has that file."""
+        usual, of_nvvm = ("bin", "nvvm/bin") if self.is_windows else ("lib", "nvvm/lib64")
+        return of_nvvm if "nvvm" in library else usual
+
     def python_layout(self, python: str) -> PythonLayout:
         abi, path = python.replace(".", ""), PurePosixPath
         if self.is_windows:
@@ -96,15 +119,21 @@ class Platform:
         suffix, name = f".cpython-{abi}-{self.machine}-linux-gnu.so", f"python{python}"
         return PythonLayout(path("bin/python"), path("include", name), path("lib", name, "site-packages"), None, suffix)
 
+    def provides(self, dll: str, python: str) -> bool:
+        """Whether every machine with that Python has it."""
+        known = (*self.system_libraries, str(self.python_layout(python).library))
+        return any(fnmatch.fnmatchcase(dll.lower(), pattern) for pattern in known)
+
     def can_load(self, library: Path) -> bool:
-        """Whether the file is a shared library of this platform, by its first bytes."""
         with library.open("rb") as file:
-            header = file.read(20)
+            return self.is_own_binary(file.read(20))
+
+    def is_own_binary(self, start: bytes) -> bool:
+        """Whether a file that begins so was compiled for this platform."""
         if self.is_windows:
-            return header.startswith(b"MZ")
-        return (
-            header.startswith(b"\x7fELF") and header[18:] == {"x86_64": b"\x3e\0", "aarch64": b"\xb7\0"}[self.machine]
-        )
+            return start.startswith(b"MZ")
+        machine = {"x86_64": b"\x3e\0", "aarch64": b"\xb7\0"}[self.machine]
+        return start.startswith(b"\x7fELF") and start[18:20] == machine
 
 
 NATIVE = Platform(HOST, "Linux", "x86_64", "x86_64-conda-linux-gnu", ("x86_64-linux",))
@@ -129,6 +158,11 @@ _WINDOWS = Platform(
     "x86_64-w64-mingw32",
     emulator="wine",
     tools=("gcc_impl_win-64 14.*", "gxx_impl_win-64 14.*"),
+    driver_library="nvcuda.dll",
+    # The linker would derive the load address from the file's path.
+    wheel_linker_flags="-s -Wl,--gc-sections,--disable-auto-image-base,--no-insert-timestamp",
+    wheel_compiler_flags="-ffunction-sections",
+    system_libraries=("kernel32.dll", "advapi32.dll", "ucrtbase.dll", "api-ms-win-*.dll"),
 )
 # Those that are cross-built, and run under an emulator.
 CROSS = {platform.name: platform for platform in (_ARM, _WINDOWS)}

@@ -246,6 +246,8 @@ class Suite:
     peers: Annotated[dict[str, str], texts.template] = field(default_factory=dict, hash=False)
     # The Python program that builds the simulated driver that the suite runs on, and prints its path.
     simulator: Annotated[str, texts.optional(texts.path)] = ""
+    # The Python program that fills the directory that it is given with what the suite would compile, for a bundle.
+    prebuild: Annotated[str, texts.optional(texts.path)] = ""
     # Whether the peers come before the build on the Python path.
     import_peers: bool = False
     # Whether it needs tools that only this host's Python has, so that `--platform` cannot run it.

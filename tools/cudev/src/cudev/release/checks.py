@@ -8,7 +8,7 @@ from packaging.version import Version
 from cudev.abi.diff import history
 from cudev.base import git
 from cudev.base.errors import FailedError, UsageError
-from cudev.distribution.selection import select_pythons
+from cudev.distribution.selection import select_platforms, select_pythons
 from cudev.project import tags
 from cudev.project.versioning import RELEASE
 from cudev.release import contents
@@ -27,17 +27,29 @@ class NotReleasableError(FailedError):
         return {**super().fields(), "problems": self.problems}
 
 
-def require_releasable(candidate: Candidate, dist: Path | None = None, pythons: Sequence[str] | None = None) -> None:
+def require_releasable(
+    candidate: Candidate,
+    dist: Path | None = None,
+    pythons: Sequence[str] | None = None,
+    platforms: Sequence[str] | None = None,
+) -> None:
     if dist is not None and not dist.is_dir():
         raise UsageError(f"{dist} is not a directory.", "Give --dist the directory that `cudev dist` wrote.")
     expected = select_pythons(candidate.registry, pythons)
-    try:
-        tags.parse_tag(candidate.registry, candidate.name)
-    except UsageError as error:
-        raise NotReleasableError(candidate.name, [f"{error.cause} {error.remedy}"]) from error
-    problems = [*_notes(candidate), *_abi(candidate), *(contents.problems(candidate, dist, expected) if dist else ())]
+    shipped = platforms_of(candidate, platforms)
+    problems = [*_notes(candidate), *_abi(candidate)]
+    problems += contents.problems(candidate, dist, expected, shipped) if dist else ()
     if problems:
         raise NotReleasableError(candidate.name, problems)
+
+
+def platforms_of(candidate: Candidate, wanted: Sequence[str] | None) -> list[str]:
+    """Those that it has wheels for, or the `wanted` among them."""
+    try:
+        targets = candidate.tag.targets
+    except UsageError as error:
+        raise NotReleasableError(candidate.name, [f"{error.cause} {error.remedy}"]) from error
+    return select_platforms(candidate.registry, targets, wanted)
 
 
 def baseline(candidate: Candidate) -> tuple[str, str] | None:

@@ -5,18 +5,20 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from email.message import Message
+from itertools import islice
 from pathlib import Path
 
 from cudev.base import archives
 from cudev.base.errors import FailedError
 from cudev.base.files import sha256
 from cudev.base.wheels import ANY_PYTHON, Wheel, abi_tag, headers, stem
-from cudev.distribution import conda, merging
+from cudev.distribution import binaries, conda, merging
 from cudev.distribution.manifest import MANIFEST, UNREADABLE, Manifest
 from cudev.distribution.packager import by_distribution
 from cudev.distribution.sources import home_of, pin
-from cudev.project import patterns
-from cudev.project.registry import Target
+from cudev.project import patterns, platforms, shipping
+from cudev.project.platforms import HOST, NATIVE
+from cudev.project.registry import Registry, Target
 from cudev.release.candidate import Candidate
 
 SUFFIXES = (".whl", ".tar.gz", ".conda")
@@ -27,7 +29,7 @@ _NAMES = {
 }
 
 type Slot = tuple[str, str, str]
-"""A place for exactly one file: its format, its distribution's stem, and which Python or major it is for."""
+"""A place for exactly one file: its format, its distribution's stem, and its Python, platform or major."""
 
 
 def release_files(dist: Path) -> list[Path]:
@@ -36,10 +38,10 @@ def release_files(dist: Path) -> list[Path]:
     return [path for path in paths if not path.relative_to(dist).match(f"{conda.CHANNEL}/*/{conda.INDEX}")]
 
 
-def problems(candidate: Candidate, dist: Path, pythons: Sequence[str]) -> Iterator[str]:
+def problems(candidate: Candidate, dist: Path, pythons: Sequence[str], shipped: Sequence[str]) -> Iterator[str]:
     projects = {stem(halves[0].package.distribution): halves for halves in by_distribution(candidate.tag.targets)}
     with_conda = (dist / conda.CHANNEL).is_dir() or any(dist.glob("*.conda"))
-    expected = dict(_slots(projects, pythons, with_conda=with_conda))
+    expected = dict(_slots(candidate.registry, projects, pythons, shipped, with_conda=with_conda))
     filled: dict[Slot, list[str]] = defaultdict(list)
     for path in release_files(dist):
         label = path.relative_to(dist).as_posix()
@@ -50,8 +52,8 @@ def problems(candidate: Candidate, dist: Path, pythons: Sequence[str]) -> Iterat
             yield f"{label}: {parts['name']} is a foreign package, which {candidate.name} does not release."
         elif parts["version"] != candidate.tag.version:
             yield f"{label}: {_wrong_version(parts['version'], candidate)}."
-        elif (slot := (kind, name, parts["variant"])) not in expected:
-            yield f"{label}: '{parts['variant']}' is not among the Pythons and lines of this release."
+        elif (slot := (kind, name, parts["variant"] + _on(_platform_of(path.name)))) not in expected:
+            yield f"{label}: '{slot[2]}' is not among the Pythons, platforms and lines of this release."
         else:
             filled[slot].append(label)
             yield from (f"{label}: {problem}." for problem in _inside(kind, path, projects[name], candidate))
@@ -64,17 +66,39 @@ def problems(candidate: Candidate, dist: Path, pythons: Sequence[str]) -> Iterat
 
 
 def _slots(
-    projects: dict[str, list[Target]], pythons: Sequence[str], *, with_conda: bool
+    registry: Registry,
+    projects: dict[str, list[Target]],
+    pythons: Sequence[str],
+    shipped: Sequence[str],
+    *,
+    with_conda: bool,
 ) -> Iterator[tuple[Slot, str]]:
     for name, halves in projects.items():
         package = halves[0].package
         yield ("sdist", name, ""), f"the sdist of {package.distribution}"
+        own = (
+            [HOST]
+            if package.metapackage
+            else [each for each in shipping.platforms_of(registry, halves) if each in shipped]
+        )
         for python in [""] if package.metapackage else pythons:
             subject = package.distribution + (f" for Python {python}" if python else "")
-            yield ("wheel", name, abi_tag(python) if python else ANY_PYTHON), f"the wheel of {subject}"
+            for where in (_on(each) for each in own if python in ("", *registry.pythons_on(each))):
+                yield (
+                    ("wheel", name, (abi_tag(python) if python else ANY_PYTHON) + where),
+                    f"the wheel of {subject}{where}",
+                )
             for major in [half.lines[0].major for half in halves] if with_conda else ():
                 variant = f"{conda.python_tag(python) if python else ''}cuda{major}"
                 yield ("conda", name, variant), f"the conda package of {subject} and CUDA {major}"
+
+
+def _platform_of(file_name: str) -> str:
+    return (platforms.of_wheel(file_name) or NATIVE).name
+
+
+def _on(platform: str) -> str:
+    return "" if platform == HOST else f" on {platform}"
 
 
 def _wrong_version(version: str, candidate: Candidate) -> str:
@@ -106,17 +130,19 @@ def _wheel(wheel: Wheel, halves: Sequence[Target], candidate: Candidate) -> Iter
         yield from _metadata(wheel.metadata, halves[0], candidate)
     if package.metapackage:
         return
-    if not all(platform.startswith("manylinux") for platform in wheel.platform.split(".")):
+    platform = platforms.named(_platform_of(wheel.file_name))
+    if not platform.is_windows and not all(tag.startswith("manylinux") for tag in wheel.platform.split(".")):
         yield f"its platform {wheel.platform} is not a manylinux tag"
-    suffix = f".cpython-{wheel.abi.removeprefix('cp')}-"
-    if foreign := [name for name in wheel.files if ".cpython-" in name and suffix not in name]:
-        yield f"{foreign[0]} was compiled for another Python"
-    if len(halves) > 1 and (majors := {half.lines[0].major for half in halves}) != merging.majors(wheel):
+    elif not platforms.of_wheel(wheel.file_name):
+        yield f"its platform {wheel.platform} is none of this release's"
+    yield from islice(binaries.problems(wheel, platform), 1)
+    held = shipping.targets_on(candidate.registry, halves, platform.name)
+    if len(halves) > 1 and (majors := {half.lines[0].major for half in held}) != merging.majors(wheel):
         yield f"it holds the halves for CUDA {sorted(merging.majors(wheel))}, and not {sorted(majors)}"
     for name in wheel.files:
         if name.endswith("/_version.py") and f'"{wheel.version}"'.encode() not in (data := wheel.files[name]):
             yield f"{name} reports another version: {data.decode(errors='replace').strip()}"
-    for module in package.imports:
+    for module in package.imports_on(platform.name):
         if not any(name.startswith(tuple(module.replace(".", "/") + end for end in "./")) for name in wheel.files):
             yield f"it lacks the module {module}"
 

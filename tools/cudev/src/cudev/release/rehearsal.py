@@ -11,19 +11,28 @@ from cudev.distribution import conda, delivery
 from cudev.distribution.backend import Backend, log_path
 from cudev.distribution.packager import Format, build_distributions
 from cudev.distribution.sources import Sources
+from cudev.project import shipping
+from cudev.project.platforms import BUILT, HOST, NATIVE, of_wheel
 from cudev.project.repository import Repository
 from cudev.release import checks, installing
 from cudev.release.candidate import Candidate
-from cudev.workspace import pins, pixi
+from cudev.workspace import cross_pins, emulators, pins, pixi
 from cudev.workspace.environments import Workspace
 from cudev.workspace.wheel_pins import WHEEL_PINS_PATH
 
 
 def rehearse(
-    workspace: Workspace, candidate: Candidate, pythons: Sequence[str], formats: Collection[Format], out: Path | None
+    workspace: Workspace,
+    candidate: Candidate,
+    pythons: Sequence[str],
+    formats: Collection[Format],
+    out: Path | None,
+    platforms: Sequence[str] = (HOST,),
 ) -> list[str]:
     """Returns the names of the release's files, which reach `out` only when every step has passed."""
     checks.require_releasable(candidate)
+    for platform in platforms:
+        emulators.require(BUILT[platform])
     if Format.CONDA in formats and not conda.can_package(candidate.tag.targets):
         console.note(f"{candidate.name} gets no conda packages, because its toolkit comes from wheels.")
         formats = [each for each in formats if each != Format.CONDA]
@@ -38,11 +47,19 @@ def rehearse(
         sources = Sources(_tagged_clone(candidate, scratch / "clone"), candidate.tag)
         workspace = _workspace_for(sources.repository, workspace)
         dist = scratch / "dist"
-        built = build_distributions(workspace, candidate.tag.targets, pythons, dist, formats, sources=sources)
-        checks.require_releasable(Candidate.find(sources.repository, candidate.name), dist, pythons)
-        _rebuild(Backend(workspace, pythons[0]), candidate, dist)
-        for python in pythons:
-            _install(Backend(workspace, python), candidate, sources, dist)
+        built = build_distributions(
+            workspace, candidate.tag.targets, pythons, dist, formats, sources=sources, platforms=platforms
+        )
+        checks.require_releasable(Candidate.find(sources.repository, candidate.name), dist, pythons, platforms)
+        backends = [
+            Backend(workspace, python, BUILT[platform])
+            for platform in platforms
+            for python in pythons
+            if python in candidate.registry.pythons_on(platform)
+        ]
+        _rebuild(backends[0], candidate, dist)
+        for backend in backends:
+            _install(backend, candidate, sources, dist)
         if out is not None:
             delivery.deliver(dist, out, sources, candidate.tag.targets)
         return [path.relative_to(dist).as_posix() for path in built]
@@ -63,7 +80,7 @@ def _workspace_for(clone: Repository, own: Workspace) -> Workspace:
     conda_pins = pixi.LOCK if git.is_tracked(clone.root, pixi.LOCK) else pins.PINS_PATH
     same = all(
         files.read_text(clone.root / name) == files.read_text(own.repository.root / name)
-        for name in (pixi.MANIFEST, conda_pins, WHEEL_PINS_PATH)
+        for name in (pixi.MANIFEST, conda_pins, WHEEL_PINS_PATH, cross_pins.CROSS_PINS_PATH)
     )
     if same:
         return own
@@ -77,26 +94,39 @@ def _workspace_for(clone: Repository, own: Workspace) -> Workspace:
 
 def _rebuild(backend: Backend, candidate: Candidate, dist: Path) -> None:
     for target in candidate.tag.targets:
-        name = f"{stem(target.package.distribution)}-{candidate.tag.version}"
-        released = next(path for path in _wheels(dist, backend.python) if path.name.startswith(f"{name}-"))
-        with console.step(f"Rebuilding {target.name} from its sdist"):
-            installing.rebuild_from_sdist(backend, target.lines[0], dist / f"{name}.tar.gz", Wheel.read(released))
+        if line := shipping.toolkit_for(candidate.registry, target, backend.platform.name):
+            name = f"{stem(target.package.distribution)}-{candidate.tag.version}"
+            released = next(path for path in _wheels(dist, backend) if path.name.startswith(f"{name}-"))
+            with console.step(f"Rebuilding {target.name} from its sdist"):
+                installing.rebuild_from_sdist(backend, line, dist / f"{name}.tar.gz", Wheel.read(released))
 
 
 def _install(backend: Backend, candidate: Candidate, sources: Sources, dist: Path) -> None:
-    released = candidate.tag.targets
-    for line in dict.fromkeys(line for target in released for line in target.lines):
-        required = {each for target in released for each in sources.requirements(target) if line in each.lines}
+    registry, released, platform = candidate.registry, candidate.tag.targets, backend.platform
+    lines = [line for target in released for line in target.lines]
+    if platform != NATIVE:
+        lines = [line for target in released if (line := shipping.toolkit_for(registry, target, platform.name))]
+    for line in dict.fromkeys(lines):
+        packages = {each.package for target in released for each in sources.requirements(target)}
+        required = [each for each in registry.targets if each.package in packages and each.serves(line)]
         needed = []
-        if others := list(required - set(released)):
+        if others := [each for each in required if each not in released]:
             needed = build_distributions(
-                backend.workspace, others, [backend.python], dist.with_name("needed"), sources=sources
+                backend.workspace,
+                others,
+                [backend.python],
+                dist.with_name("needed"),
+                sources=sources,
+                platforms=[platform.name],
             )
-        with console.step(f"Installing for CUDA {line.name} and Python {backend.python}, and compiling a kernel"):
-            installing.install_and_compile(
-                backend, line, _wheels(dist, backend.python), needed, sources.repository.root
-            )
+        install = installing.install_and_compile if platform == NATIVE else installing.install_and_emulate
+        how = "" if platform == NATIVE else " (emulated)"
+        with console.step(f"Installing for CUDA {line.name} and {backend.title}, and compiling a kernel{how}"):
+            install(backend, line, _wheels(dist, backend), needed, sources.repository.root)
 
 
-def _wheels(dist: Path, python: str) -> list[Path]:
-    return [*dist.glob(f"*-{abi_tag(python)}-manylinux*.whl"), *dist.glob("*-none-any.whl")]
+def _wheels(dist: Path, backend: Backend) -> list[Path]:
+    compiled = [
+        path for path in dist.glob(f"*-{abi_tag(backend.python)}-*.whl") if of_wheel(path.name) == backend.platform
+    ]
+    return [*compiled, *dist.glob("*-none-any.whl")]

@@ -45,6 +45,9 @@ class Result:
             cases = list(ElementTree.parse(path).iter("testcase"))
         except ElementTree.ParseError:
             return
+        self.add_cases(cases)
+
+    def add_cases(self, cases: list[ElementTree.Element]) -> None:
         reasons: Counter[str] = Counter()
         for case in cases:
             if case.find("failure") is not None or case.find("error") is not None:

@@ -2,20 +2,18 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name
 
 from cudev.base import console, files
 from cudev.base.errors import UsageError
-from cudev.base.wheels import Wheel
 from cudev.project import platforms
 from cudev.project.platforms import NATIVE, Platform
 from cudev.project.registry import REGISTRY_PATH, Line, Registry
-from cudev.workspace import downloads, wheel_pins
+from cudev.workspace import dependencies, downloads, wheel_pins
 from cudev.workspace.environments import Environment, Workspace
 
 
@@ -46,7 +44,7 @@ def _download(environment: Environment, registry: Registry, text: str, wanted: w
         if wanted.line:
             _download_toolkit(environment, registry, wanted.line, platform, into)
         elif wanted.python:
-            _download_with_dependencies(environment, registry.cross.test_tools, platform, wanted.python, into)
+            dependencies.download(environment, registry.cross.test_tools, into, platform, wanted.python)
         else:
             downloads.download(environment, [text], into)
     except downloads.NotOnIndexError as error:
@@ -56,15 +54,11 @@ def _download(environment: Environment, registry: Registry, text: str, wanted: w
         raise UsageError(f"{text}: {error.cause}", f"If there is none, say so in {key} in {REGISTRY_PATH}.") from error
 
 
-def _needs(path: Path) -> list[Requirement]:
-    return [Requirement(text) for text in Wheel.read(path).metadata.get_all("Requires-Dist", [])]
-
-
 def _download_toolkit(environment: Environment, registry: Registry, line: Line, platform: Platform, into: Path) -> None:
     whole = f"{registry.wheels.distribution}=={line.toolkit}"
     downloads.download(environment, [whole], into)
     (path,) = into.glob("*.whl")
-    needs, extras = _needs(path), registry.extras_of(line)
+    needs, extras = dependencies.of_wheel(path), registry.extras_of(line)
     path.unlink()
     # An extra that this host has and the platform lacks is a library that does not exist there.
     if lacking := [extra for extra in extras if not any(_parts(needs, extra, NATIVE))]:
@@ -95,20 +89,3 @@ def _parts(needs: list[Requirement], extra: str, platform: Platform) -> Iterator
         if need.marker and need.marker.evaluate({"extra": extra, **platform.markers}):
             lowest = [SpecifierSet(f"=={each.version}.*") for each in need.specifier if each.operator == ">="]
             yield f"{need.name}{lowest[0] if lowest else need.specifier}"
-
-
-def _download_with_dependencies(
-    environment: Environment, roots: Iterable[str], platform: Platform, python: str, into: Path
-) -> None:
-    """pip would follow the dependencies of this host and its Python, whichever it downloads for."""
-    version = python.removesuffix("t")
-    markers = {"extra": "", "python_version": version, "python_full_version": f"{version}.0", **platform.markers}
-    needs, named, read = list(map(Requirement, roots)), set[str](), set[Path]()
-    while wanted := {
-        canonicalize_name(need.name): f"{need.name}{need.specifier}"
-        for need in needs
-        if canonicalize_name(need.name) not in named and (not need.marker or need.marker.evaluate(markers))
-    }:
-        downloads.download(environment, wanted.values(), into, platform, python)
-        arrived = set(into.glob("*.whl")) - read
-        needs, named, read = [need for path in arrived for need in _needs(path)], named | set(wanted), read | arrived

@@ -11,6 +11,8 @@ import pytest
 from cudev.base.errors import UsageError
 from cudev.base.files import sha256
 from cudev.bundle import bundle_benchmarks, bundle_suites, contents, run, writer
+from cudev.bundle.bundle_machine import FORMAT, MANIFEST
+from cudev.project import platforms
 
 ENDINGS = """
 import ctypes, os, pytest
@@ -32,7 +34,7 @@ def bundle(tmp_path):
     contents.copy_scripts(tmp_path)
     (tmp_path / "a.whl").write_text("whole")
     listed = {name: sha256(tmp_path / name) for name in os.listdir(tmp_path)}
-    (tmp_path / run.MANIFEST).write_text(json.dumps({"version": run.FORMAT, "python": "2.7", "files": listed}))
+    (tmp_path / MANIFEST).write_text(json.dumps({"version": FORMAT, "python": "2.7", "files": listed}))
     return tmp_path
 
 
@@ -55,8 +57,8 @@ def test_the_command_leaves_another_directory_alone(toy):
         ("a.whl", "whole", "for Python 2.7"),
         ("a.whl", "who", "a.whl is damaged"),
         ("a.whl", None, "cannot be read"),
-        (run.MANIFEST, "[", "cannot be read"),
-        (run.MANIFEST, '{"version": 99}', "format 99"),
+        (MANIFEST, "[", "cannot be read"),
+        (MANIFEST, '{"version": 99}', "format 99"),
     ],
 )
 def test_a_bundle_that_cannot_work_says_why(bundle, name, text, cause):
@@ -66,6 +68,19 @@ def test_a_bundle_that_cannot_work_says_why(bundle, name, text, cause):
     done = subprocess.run([sys.executable, bundle / "run.py", "--json"], capture_output=True, text=True)
     assert done.returncode == 2
     assert cause in json.loads(done.stdout)["error"]["cause"]
+
+
+def test_a_bundle_for_another_platform_says_so(bundle):
+    described = contents.describe_platform(platforms.named("win-64"))
+    changed = {"python": "{}.{}".format(*sys.version_info), "platform": described}
+    (bundle / MANIFEST).write_text(json.dumps(json.loads((bundle / MANIFEST).read_text()) | changed))
+    done = subprocess.run([sys.executable, bundle / "run.py"], capture_output=True, text=True)
+    assert (done.returncode, "for win-64, and this is linux-x86_64" in done.stderr) == (2, True)
+
+
+def test_an_emulated_run_is_titled_so():
+    machine = {"gpu": "A", "driver": "simulated", "platform": "win-64", "emulator": "wine"}
+    assert run.title(machine) == "A, driver simulated; win-64, emulated by wine"
 
 
 def run_suite(directory, text, *, seconds=300, test_seconds=300):

@@ -65,7 +65,7 @@ def test_a_command_that_is_out_of_step_is_noticed(text):
 @pytest.mark.parametrize(("name", "rows"), [("ci.yml", "pull-request"), ("nightly.yml", "nightly")])
 def test_each_job_reads_only_what_the_matrix_gives_it(name, rows):
     registry = REPOSITORY.registry
-    made = make_jobs(registry, load_matrix(REPOSITORY), for_everything(registry, ""), rows, Filter(registry.lines))
+    made = make_jobs(registry, load_matrix(REPOSITORY), for_everything(registry, ""), rows, Filter(registry.all_lines))
     jobs = WORKFLOWS[name]["jobs"]
     for key in jobs.keys() & made.keys():
         text = str(jobs[key])

@@ -22,10 +22,10 @@ def clone(tmp_path_factory):
 
 @pytest.fixture
 def rehearse(clone, tmp_path):
-    def rehearse(tag, python):
+    def rehearse(tag, python, *options):
         clone.write(Candidate.find(clone.repository, tag).notes_path, "A rehearsal.\n")
         clone.commit()
-        clone.cudev("release", "rehearse", tag, "--python", python, "--out", tmp_path / "out")
+        clone.cudev("release", "rehearse", tag, "--python", python, "--out", tmp_path / "out", *options)
         assert tag not in clone.git("tag").split()
         return tmp_path / "out"
 

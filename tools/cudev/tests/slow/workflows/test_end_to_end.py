@@ -116,7 +116,8 @@ def wheels(run):
 def test_a_push_then_a_change_to_one_line_then_a_nightly_on_the_older_wheels(checkout, tmp_path):
     store, main = tmp_path / "store", git(checkout, "rev-parse", "HEAD")
     push = Run(checkout, store, "1", {"event_name": "push", "ref_type": "branch"})
-    assert set(push.play("ci.yml").values()) == {"success"}
+    results = push.play("ci.yml")
+    assert results == dict.fromkeys(results, "success") | {"bundles": "skipped"}
     assert len(wheels(push)) == 5
 
     # The new value fails core's test, so a row that passed would not have run on the new wheel.
@@ -130,7 +131,7 @@ def test_a_push_then_a_change_to_one_line_then_a_nightly_on_the_older_wheels(che
 
     commit(checkout, {f"b{OLD.major}/value.c": source(2)})
     change = Run(checkout, store, "3", broken.github)
-    assert change.play("ci.yml") == dict.fromkeys(results, "success") | {"docs": "skipped"}
+    assert change.play("ci.yml") == dict.fromkeys(results, "success") | {"docs": "skipped", "bundles": "skipped"}
     plan = json.loads((checkout / "plan.json").read_text())
     assert (plan["build"], plan["baseline"]) == ([f"bindings-{OLD.major}", f"meta-{OLD.major}"], "1")
     assert [title for title, log in change.logs.items() if "Building the wheel" in log] == [
@@ -142,6 +143,6 @@ def test_a_push_then_a_change_to_one_line_then_a_nightly_on_the_older_wheels(che
 
     commit(checkout, {"core/tests/test_core.py": "def test_of_a_later_commit():\n    assert False\n"})
     nightly = Run(checkout, store, "4", {"event_name": "workflow_dispatch"}, {"commit": main, "cuda": str(NEW.major)})
-    results = nightly.play("nightly.yml", only=("plan", "wheels", "tests"))
-    assert results == {"plan": "success", "wheels": "skipped", "tests": "success"}
+    results = nightly.play("nightly.yml", only=("plan", "wheels", "bundles", "tests"))
+    assert results == {"plan": "success", "wheels": "skipped", "bundles": "skipped", "tests": "success"}
     assert [title.rpartition(" ")[2] for title in nightly.logs] == ["plan", NEW.toolkit]
