@@ -16,6 +16,8 @@ from collections.abc import Callable
 from pathlib import Path, PurePath
 from typing import Any, ParamSpec, TypeVar
 
+from cutesting import prebuilt
+
 _P, _R = ParamSpec("_P"), TypeVar("_R")
 _PYTHON_VARIABLE = "CUDEV_HOST_PYTHON"
 # Only a hang lasts this long.
@@ -35,9 +37,13 @@ def on_host(function: Callable[_P, _R]) -> Callable[_P, _R]:
 
     @functools.wraps(function)
     def call(*args: _P.args, **kwargs: _P.kwargs) -> _R:
-        if not is_emulated():
-            return function(*args, **kwargs)
-        result: _R = _ask_host(function.__module__, function.__name__, args, kwargs)
+        result: _R
+        if prebuilt.VARIABLE in os.environ:
+            result = prebuilt.answer(function, args, kwargs)
+        elif is_emulated():
+            result = _ask_host(function.__module__, function.__name__, args, kwargs)
+        else:
+            result = function(*args, **kwargs)
         return result
 
     return call

@@ -127,7 +127,6 @@ def variables(bundle: Path, manifest: dict[str, Any], scratch: Path) -> dict[str
         "CUDEV_CUDA_MAJOR": str(manifest["cuda"]),
         "CUDEV_SITE": str(scratch / "site"),
         "CUDEV_TEST_CACHE": str(scratch / "cache"),
-        "CUDEV_FROM_WHEELS": "1",
         "CUDEV_EMULATOR": os.environ.get("CUDEV_EMULATOR", ""),
         "HYPOTHESIS_STORAGE_DIRECTORY": str(scratch / "hypothesis"),
         "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
