@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import threading
 from types import SimpleNamespace
 from typing import Any
 
@@ -34,7 +35,8 @@ PLAIN = """
     kernel.occupancy.max_active_blocks_per_multiprocessor(128, 0)  kernel.occupancy.max_potential_block_size(0, 0)
     config.grid  config.shmem_size  hash(config)  config == config
     view.ptr  view.shape  view.strides  view.size  view.dtype  view.device_id  view._layout.is_contiguous_c
-    view._layout.is_contiguous_f  view._layout.is_contiguous_any  view._layout.strides_in_bytes  view.__dlpack_device__()
+    view._layout.is_contiguous_f  view._layout.is_contiguous_any  view._layout.strides_in_bytes
+    view.__dlpack_device__()
     graph.launch(stream)  graph.upload(stream)  graph.update(built)  graph.handle
 """
 OPERATIONS = {
@@ -88,8 +90,10 @@ OPERATIONS = {
     "export a view": "view.__dlpack__(max_version=(1, 0))",
     "NumPy array of a pinned buffer": "from_dlpack(pinned_buffer)",
     "capture a launch": (
-        f"b = captured.create_graph_builder().begin_building(); launch(b, config, kernel, {ARGUMENTS}); b.end_building()"
+        f"b = spare.create_graph_builder().begin_building(); launch(b, config, kernel, {ARGUMENTS}); b.end_building()"
     ),
+    "update a graph's kernel": f"explicit[node].update(config=config, kernel=kernel, args=({ARGUMENTS}))",
+    "disable a graph's node": "switch.disable()",
     "instantiate a graph": "built.complete()",
     "view of a DLPack object": "View.from_dlpack(array, -1)",
     "view of a DLPack object, read": f"v = View.from_any_interface(array, -1){READ}",
@@ -119,9 +123,11 @@ def operands() -> dict[str, Any]:
         def deallocate(self, ptr: Any, size: int, *, stream: Any) -> None:
             pass
 
+    # The real driver has threads, and locks are cheaper in a process that has none.
+    threading.Thread(target=threading.Event().wait, daemon=True).start()
     device = core.Device(0)
     device.set_current()
-    streams = {name: device.create_stream() for name in ("stream", "other", "shared", "captured")}
+    streams = {name: device.create_stream() for name in ("stream", "other", "shared", "spare")}
     stream = streams["stream"]
     # Other code may capture a stream whose address it has.
     int(streams["shared"].handle)
@@ -129,6 +135,9 @@ def operands() -> dict[str, Any]:
     interface = {"shape": (8, 8), "typestr": "<f4", "data": (ADDRESS, False), "strides": (32, 4), "version": 3}
     array, timed = numpy.zeros((8, 8), numpy.float32), core.EventOptions(timing_enabled=True)
     code, built = core.ObjectCode.from_cubin(b"never read"), device.create_graph_builder().begin_building()
+    definition = core.graph.GraphDefinition()
+    node = definition.launch(core.LaunchConfig(grid=1, block=1), code.get_kernel("kernel"), *range(8))
+    explicit = definition.instantiate()
     legacy, managed = core.LegacyPinnedMemoryResource(), core.ManagedMemoryResource()
     return {
         **{name: getattr(core, name) for name in CORE_NAMES},
@@ -138,6 +147,7 @@ def operands() -> dict[str, Any]:
         "foreign": SimpleNamespace(__cuda_stream__=lambda: (0, ADDRESS)),
         **{"event": stream.record(), "start": stream.record(options=timed), "end": stream.record(options=timed)},
         "building": device.create_graph_builder().begin_building(),
+        **{"explicit": explicit, "node": node, "switch": explicit[node]},
         **{"timed": timed, "built": built.end_building(), "graph": built.complete()},
         **{"config": core.LaunchConfig(grid=4, block=128), "code": code, "kernel": code.get_kernel("kernel")},
         **{"pool": device.memory_resource, "pinned": core.PinnedMemoryResource(), "custom": Custom()},

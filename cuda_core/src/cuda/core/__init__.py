@@ -102,11 +102,15 @@ else:
             from cuda.core._device import partitions as home
         return home
 
+    def _graph_builder(stream, owned):
+        _factories.graph_builder = make = __getattr__("graph").GraphBuilder._on
+        return make(stream, owned)
+
     def __dir__():
         return {*globals(), *__all__}
 
     _factories.device, _factories.default_memory_resource = Device, _default_resource
-    _factories.graph_builder = lambda stream, owned: __getattr__("graph").GraphBuilder._on(stream, owned)
+    _factories.graph_builder = _graph_builder
     _factories.public = __getattr__
     _factories.system_device = lambda device: __getattr__("system").Device._of(device)
 

@@ -7,6 +7,7 @@ import pickle
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 from cuda import core
 from cuda.core import graph, typing
@@ -62,6 +63,16 @@ def test_the_pickles_of_the_first_release_load():
         assert type(old) is type(new)
         assert old == new or state(old) == state(new) or repr(old) == repr(new)
     assert len(named) > 25 and all(each in public for each in named)
+
+
+def test_the_views_of_the_first_release_load():
+    """The file has an empty view, and one of `arange(6).reshape(2, 3)[:, ::2]` that was retyped from u4 to i4."""
+    empty, retyped = pickle.loads(RELEASED.with_name("first_release_views.pickle").read_bytes())
+    for view in (empty, pickle.loads(pickle.dumps(empty))):
+        assert (view.ptr, view.shape, view.dtype, view.device_id) == (0, (0,), None, -1)
+    assert (retyped.dtype, np.from_dlpack(retyped).tolist()) == (np.int32, [[0, 2], [3, 5]])
+    with pytest.raises(TypeError, match="address"):
+        pickle.dumps(retyped)
 
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
-    Handle, Resource, check, context_at, current_context, current_device, device_count, device_of, enter, leave,
-    release_payloads
+    AttributesBase, Handle, Resource, check, context_at, current_context, current_device, device_count, device_of,
+    enter, leave, release_payloads
 )
 from cuda.core._launch._native cimport create_event, create_stream, stream_handle, wrap_context, wrap_stream
 
@@ -79,7 +79,11 @@ def call_directly(type cls not None):
     (<CallableType *><PyObject *>cls).tp_vectorcall = <vectorcallfunc><void *>call_class
 
 
-def device_attribute(int device, int attribute):
+def read_from_device(AttributesBase properties not None, int device):
+    properties.read, properties.device = device_attribute, device
+
+
+cdef object device_attribute(object subject, int attribute, int device):
     """None if the driver is older than the attribute."""
     cdef int value = 0
     cdef cu.CUresult status = cu.cuDeviceGetAttribute(&value, <cu.CUdevice_attribute>attribute, device)

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from cuda.core._base.attributes import Attribute, Attributes, Value
-from cuda.core._device._native import device_attribute
+from cuda.core._device._native import read_from_device
 
 
 class _Property(Attribute[Value]):
@@ -15,21 +13,7 @@ class _Property(Attribute[Value]):
         self.number, self.kind, self.__doc__, self.changes, self.unknown = number, kind, doc, changes, unknown
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    if not TYPE_CHECKING:
-
-        def __get__(self, instance, owner=None):
-            if instance is None:
-                return self
-            answer = device_attribute(instance._ordinal, self.number)
-            value = self.unknown if answer is None else answer
-            if self.kind is bool:
-                value = bool(value)
-            if not self.changes:
-                # Python finds it here from now on, before it asks the class.
-                vars(instance)[self.name] = value
-            return value
+        self.kept_as = None if self.changes else name
 
 
 class DeviceProperties(Attributes):
@@ -40,6 +24,7 @@ class DeviceProperties(Attributes):
 
     def __init__(self, ordinal: int) -> None:
         vars(self)["_ordinal"] = ordinal
+        read_from_device(self, ordinal)
 
     def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError(f"a device's properties are read-only, so {name} cannot be set")
@@ -49,7 +34,7 @@ class DeviceProperties(Attributes):
 
     def __setstate__(self, state: tuple[None, dict[str, int]]) -> None:
         """For pickles of the first release."""
-        vars(self)["_ordinal"] = state[1]["_ordinal"]
+        DeviceProperties.__init__(self, state[1]["_ordinal"])
 
     max_threads_per_block = _Property(1, int, "Threads in a block, at most.")
     max_block_dim_x = _Property(2, int, "A block's largest size along x.")

@@ -83,7 +83,7 @@ cdef class Event(Resource):
         name.reserved = ipc_descriptor._payload
         cdef Handle context = current_context() or ipc_descriptor._device._any_context()
         cdef uintptr_t value = int(call_in(context, "cuIpcOpenEventHandle", name))
-        cdef Event event = Event.__new__(cls)
+        cdef Event event = new_instance(cls, ())
         event.adopt(wrap_event(<cu.CUevent>value, ipc_descriptor._flags, context)._owned)
         event._detail = ipc_descriptor._flags
         event._owned.owner = ipc_descriptor

@@ -26,7 +26,7 @@ cdef class Kernel(Resource):
         if driver_version() >= 12050:
             with nogil:
                 check(cu.cuKernelGetLibrary(&library, value))
-        cdef Kernel kernel = Kernel.__new__(cls)
+        cdef Kernel kernel = new_instance(cls, ())
         kernel.adopt(new_handle(value, NULL, None))
         kernel._owned.owner = mod
         return kernel

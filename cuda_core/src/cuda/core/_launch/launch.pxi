@@ -166,24 +166,28 @@ cdef int check_cooperative(cu.CUlaunchConfig *config, Kernel kernel, StreamHandl
     return 0
 
 
-def packed_arguments(Kernel kernel not None, tuple arguments not None):
-    """For a graph's node: the bytes of each argument, checked as by `launch`, and the objects that they point into."""
-    cdef list parameters = kernel.parameters()
-    cdef Py_ssize_t index, count = len(arguments)
-    if count != len(parameters):
-        raise TypeError(f"the kernel takes {len(parameters)} arguments, but {count} were given")
-    cdef bytearray room = bytearray(3 * count * sizeof(uint64_t))
+def spell_kernel_node(uintptr_t address, LaunchConfig config not None, Kernel kernel, tuple arguments not None):
+    """Fills in the CUDA_KERNEL_NODE_PARAMS_v3 at `address`; without a kernel, only the shape.
+
+    Returns what that points into until the driver has copied it, and what the node must keep of the arguments.
+    """
+    cdef cu.CUDA_KERNEL_NODE_PARAMS_v3 *node = <cu.CUDA_KERNEL_NODE_PARAMS_v3 *>address
+    node.gridDimX, node.gridDimY, node.gridDimZ = config._grid.x, config._grid.y, config._grid.z
+    node.blockDimX, node.blockDimY, node.blockDimZ = config._block.x, config._block.y, config._block.z
+    node.sharedMemBytes = config._shmem_size
+    if kernel is None:
+        return None, []
+    cdef Py_ssize_t index, count = len(kernel.parameters())
+    if count != len(arguments):
+        raise TypeError(f"the kernel takes {count} arguments, but {len(arguments)} were given")
+    cdef bytearray room = PyByteArray_FromStringAndSize(NULL, 3 * count * sizeof(uint64_t))
     cdef uint64_t *space = <uint64_t *><char *>room
     cdef Operands operands = Operands(<PyObject **>(space + 2 * count), 0)
     cdef const uint32_t *sizes = <const uint32_t *><const char *>kernel._sizes
-    cdef list values = [], needed = []
     try:
         converted = pack(arguments, sizes, <void **>space, space + count, &operands)
-        for index in range(count):
-            values.append((<char **>space)[index][:sizes[index]])
-        for index in range(operands.count):
-            needed.append(<object>operands.memory[index])
+        node.kern, node.kernelParams = <cu.CUkernel>kernel._identity, <void **>space if count else NULL
+        return (room, converted, arguments), [<object>operands.memory[index] for index in range(operands.count)]
     finally:
         for index in range(operands.count):
             Py_DECREF(<object>operands.memory[index])
-    return values, needed

@@ -12,7 +12,7 @@ ctypedef struct NativeConfig:
 cdef tuple policies = ("DEFAULT", "SPREAD", "LOAD_BALANCING")
 
 
-cdef Dimensions dimensions(str name, object value) except *:
+cdef int set_dimensions(Dimensions *target, str name, object value) except -1:
     cdef Dimensions sizes = Dimensions(1, 1, 1)
     cdef Py_ssize_t index
     if not isinstance(value, tuple) or len(<tuple>value) > 3:
@@ -20,7 +20,8 @@ cdef Dimensions dimensions(str name, object value) except *:
     else:
         for index in range(len(<tuple>value)):
             (&sizes.x)[index] = extent_of(<object>PyTuple_GET_ITEM(value, index), name, value)
-    return sizes
+    target[0] = sizes
+    return 0
 
 
 cdef inline unsigned int extent_of(object part, str name, object whole) except 0:
@@ -81,7 +82,8 @@ cdef class LaunchConfig:
 
     def __init__(self, grid=None, cluster=None, block=None, shmem_size=None, is_cooperative=False,
                  programmatic_stream_serialization=False, cluster_scheduling_policy_preference=None, priority=None):
-        self._grid, self._block = dimensions("grid", grid), dimensions("block", block)
+        set_dimensions(&self._grid, "grid", grid)
+        set_dimensions(&self._block, "block", block)
         self._grid_tuple = self._block_tuple = None
         self._shmem_size = 0 if shmem_size is None else shared_bytes(shmem_size)
         if cluster is not None or self._cluster.x:
@@ -102,7 +104,7 @@ cdef class LaunchConfig:
 
     @grid.setter
     def grid(self, value):
-        self._grid = dimensions("grid", value)
+        set_dimensions(&self._grid, "grid", value)
         with cython.critical_section(self):
             self._grid_tuple = None
 
@@ -116,7 +118,7 @@ cdef class LaunchConfig:
 
     @block.setter
     def block(self, value):
-        self._block = dimensions("block", value)
+        set_dimensions(&self._block, "block", value)
         with cython.critical_section(self):
             self._block_tuple = None
 
@@ -129,7 +131,7 @@ cdef class LaunchConfig:
     def cluster(self, value):
         cdef Dimensions cluster = Dimensions(0, 0, 0)
         if value is not None:
-            cluster = dimensions("cluster", value)
+            set_dimensions(&cluster, "cluster", value)
             require_of_device("thread block clusters", cu.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 9)
         self._cluster = cluster
 
@@ -179,6 +181,10 @@ cdef class LaunchConfig:
     @priority.setter
     def priority(self, value):
         self._priority = launch_priority(value)
+
+    @property
+    def _has_attributes(self):
+        return bool(self._cluster.x or self._is_cooperative or self._is_programmatic or self._policy or self._priority)
 
     cdef tuple fields(self):
         return (

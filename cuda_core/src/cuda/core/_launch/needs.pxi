@@ -10,7 +10,7 @@ cdef class Needs:
 
     def __del__(self):
         # A launch may be under way.
-        self.held[id(self.callbacks)] = self.callbacks
+        self.held[<uintptr_t><void *>self.callbacks] = self.callbacks
 
 
 cdef cu.CUuserObject attach_to_graph(cu.CUgraph graph, object held) except? NULL:

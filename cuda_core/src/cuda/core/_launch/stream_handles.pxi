@@ -42,7 +42,7 @@ cdef class StreamHandle(Handle):
             with cython.critical_section(self):
                 captured = self.captured
             if captured is not None:
-                captured.held[id(needed)] = needed
+                captured.held[<uintptr_t><void *>needed] = needed
         return 0
 
     cdef int keep_loaded(self, Handle library, bint is_new) except -1:

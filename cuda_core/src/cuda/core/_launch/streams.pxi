@@ -11,7 +11,7 @@ cdef class Stream(Resource):
     @classmethod
     def from_handle(cls, handle):
         """A Stream for a `CUstream` that the caller keeps alive."""
-        cdef Stream stream = Stream.__new__(cls)
+        cdef Stream stream = new_instance(cls, ())
         stream.adopt(new_stream(as_address(handle), NULL, None))
         return stream
 

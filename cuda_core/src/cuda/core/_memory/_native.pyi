@@ -16,7 +16,7 @@ class Allocator:
         resource: MemoryResource,
         stream: IsStreamType | None,
         context: Context | None,
-        custom_free: bool,
+        custom: bool,
     ) -> Buffer: ...
     def deallocate(self, pointer: int, stream: IsStreamType | None) -> None: ...
 

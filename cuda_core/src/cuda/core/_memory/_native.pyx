@@ -7,7 +7,7 @@ from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
-    Handle, Resource, check, device_count, enter, isolate, leave, new_attributes, restore
+    AttributesBase, Handle, Resource, check, device_count, enter, isolate, leave, new_attributes, restore
 )
 from cuda.core._launch._native cimport (
     Allocation, Free, StreamHandle, context_of, free_memory, stream_handle, wrap_allocation, wrap_memory_as
@@ -23,7 +23,7 @@ cdef class Allocator:
     cdef Reserve reserve
     cdef Free free
 
-    def allocate(self, size, resource, stream, Resource context, bint custom_free):
+    def allocate(self, size, resource, stream, Resource context, bint custom):
         cdef Allocation allocation = Allocation.__new__(Allocation)
         allocation.size = PyNumber_Index(size)
         if stream is not None:
@@ -34,7 +34,7 @@ cdef class Allocator:
                 entered = enter(place)
                 leave(entered, self.reserve(allocation))
         allocation.resource, allocation.context = resource, place
-        allocation.free_after, allocation.custom = self.free, custom_free
+        allocation.free_after, allocation.custom = self.free, custom
         return wrap_allocation(allocation)
 
     def deallocate(self, uintptr_t pointer, stream):

@@ -115,6 +115,7 @@ cdef class PoolSource:
     """What a program calls in a loop, of a resource that has a pool."""
 
     cdef Pool pool
+    cdef AttributesBase readings
     cdef public bint _is_mapped
     cdef public int _ordinal
     # None for Buffer itself.
@@ -132,6 +133,8 @@ cdef class PoolSource:
     def _pool(self, Pool pool):
         with cython.critical_section(self):
             previous, self.pool = self.pool, pool
+            if self.readings is not None:
+                self.readings.subject = pool
         del previous
 
     def _live(self):
@@ -180,8 +183,11 @@ cdef class PoolSource:
     @property
     def attributes(self):
         """The pool's settings, and how much memory it has reserved and given out."""
-        self.open_pool()
-        return new_attributes(type(self)._attributes_type, read_attribute, self)
+        with cython.critical_section(self):
+            pool = self.open_pool()
+            if self.readings is None:
+                self.readings = new_attributes(self._attributes_type, read_attribute, pool)
+            return self.readings
 
     @property
     def device_id(self):
@@ -192,5 +198,7 @@ cdef class PoolSource:
 cdef object plain_deallocate = (<object>PoolSource).deallocate
 
 
-cdef object read_attribute(object source, int number, int device):
-    return (<PoolSource>source).open_pool().attribute(number)
+cdef object read_attribute(object pool, int number, int device):
+    if pool is None:
+        raise RuntimeError("the memory resource of these attributes is closed")
+    return (<Pool>pool).attribute(number)

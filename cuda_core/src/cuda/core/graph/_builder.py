@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-import threading
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
@@ -16,7 +15,7 @@ from cuda.core._launch.interfaces import StreamHolder
 from cuda.core.graph._definition import GraphDefinition
 from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphCondition, GraphDebugPrintOptions, GraphSource
 from cuda.core.graph._hierarchy import Conditional, Hierarchy
-from cuda.core.graph._native import Capture, Contents, add_need
+from cuda.core.graph._native import Capture, Contents, Lock, add_need
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -44,7 +43,7 @@ class GraphBuilder(GraphSource, StreamHolder):
     __slots__ = ("__weakref__", "_capture", "_dependents", "_ended", "_join_required", "_owns_stream", "_stream")
     _capture: Capture
     # The captures of branches and of conditional bodies, which must end before the graph is destroyed.
-    _dependents: weakref.WeakSet[Capture]
+    _dependents: set[weakref.ref[Capture]]
     _ended: bool
     _join_required: bool
     _owns_stream: bool
@@ -62,13 +61,13 @@ class GraphBuilder(GraphSource, StreamHolder):
         builder = object.__new__(cls)
         builder._stream, builder._owns_stream = stream, owns_stream
         builder._ended = False
-        builder._lock = threading.RLock() if parent is None else parent._lock
+        builder._lock = Lock() if parent is None else parent._lock
         builder._join_required = parent is not None and body is None
         if parent is None:
-            builder._capture, builder._dependents = Capture(stream, None, None), weakref.WeakSet()
+            builder._capture, builder._dependents = Capture(stream, None, None), set()
         else:
             builder._capture, builder._dependents = Capture(stream, parent._root(), body), parent._dependents
-            builder._dependents.add(builder._capture)
+            builder._dependents.add(weakref.ref(builder._capture))
         return builder
 
     def _root(self) -> Capture:
@@ -151,31 +150,30 @@ class GraphBuilder(GraphSource, StreamHolder):
     def __cuda_stream__(self) -> tuple[int, int]:
         return self.stream.__cuda_stream__()
 
-    @_locked
     def begin_building(self, mode: str = "relaxed") -> GraphBuilder:
         """With `global`, unsafe CUDA calls fail on all threads meanwhile; with `thread_local`, on this one."""
-        capture = self._live()
-        if self._ended:
-            raise RuntimeError("Cannot resume building after building has ended.")
-        capture.begin(mode)
+        with self._lock:
+            capture = self._live()
+            if self._ended:
+                raise RuntimeError("Cannot resume building after building has ended.")
+            capture.begin(mode)
         return self
 
-    @_locked
     def end_building(self) -> GraphBuilder:
         """Stops recording, and returns this builder."""
-        capture = self._live()
-        if self._join_required:
-            raise RuntimeError("A branch cannot end the building. Join it, and end the builder that join() returns.")
-        if not capture.has_begun:
-            raise RuntimeError("Graph builder is not building. Call begin_building() first.")
-        capture.end()
-        self._ended = True
+        with self._lock:
+            capture = self._live()
+            if self._join_required:
+                raise RuntimeError("A branch cannot end the building. Join it, and end the one that join() returns.")
+            if not capture.has_begun:
+                raise RuntimeError("Graph builder is not building. Call begin_building() first.")
+            capture.end()
+            self._ended = True
         return self
 
-    @_locked
     def complete(self, options: GraphCompleteOptions | dict[str, Any] | None = None) -> Graph:
         """A Graph to launch, from a builder that has ended. It can be called again."""
-        return Graph._instantiate(self, as_options(GraphCompleteOptions, options))
+        return Graph._instantiate(self, None if options is None else as_options(GraphCompleteOptions, options))
 
     @_locked
     def debug_dot_print(
@@ -272,7 +270,7 @@ class GraphBuilder(GraphSource, StreamHolder):
     def close(self) -> None:
         """Abandons any building, and destroys the builder's graph. A Graph that was completed from it lives on."""
         if not self._capture.closed and self._capture.parent is None:
-            for dependent in list(self._dependents):
+            for dependent in filter(None, [reference() for reference in self._dependents]):
                 dependent.close()
         self._capture.close()
         if self._owns_stream:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import threading
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._base.options import as_options
@@ -11,7 +10,7 @@ from cuda.core.graph._adding import NodeAdder
 from cuda.core.graph._driver import bindings, call, identifier, neighbours, nodes_of
 from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphCondition, GraphDebugPrintOptions, GraphSource
 from cuda.core.graph._hierarchy import DEFINITION, Hierarchy
-from cuda.core.graph._native import Contents, new_graph, present_context
+from cuda.core.graph._native import Contents, Lock, new_graph, present_context
 from cuda.core.graph._parameters import unsigned
 
 if TYPE_CHECKING:
@@ -24,7 +23,7 @@ class GraphDefinition(NodeAdder, GraphSource, kind=DEFINITION):
 
     def __init__(self) -> None:
         root, needs = new_graph()
-        self._hierarchy, self._address = Hierarchy(root, needs, threading.RLock()), root.address
+        self._hierarchy, self._address = Hierarchy(root, needs, Lock()), root.address
         self._hierarchy.parts[self._address] = self
         self._load()
 

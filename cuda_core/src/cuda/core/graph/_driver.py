@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from cuda.core.graph._native import check_status
+from cuda.core._launch import _native
 
 # CUDA 12 has the forms with edge data under other names.
 _WITH_EDGE_DATA = (
@@ -25,12 +25,10 @@ def bindings() -> Any:
 
 
 def call(name: str, *arguments: object) -> Any:
-    """The function's result, or the list of its results."""
+    """The function's result, or the tuple of its results."""
     if name in _WITH_EDGE_DATA and bindings().CUDA_VERSION < 13000:
         name += "_v2"
-    status, *results = getattr(bindings(), name)(*arguments)
-    check_status(status)
-    return results[0] if len(results) == 1 else results
+    return _native.call(name, *arguments)
 
 
 def has_cuda(version: int) -> bool:

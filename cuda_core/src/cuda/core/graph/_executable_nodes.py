@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from cuda.core.graph import _parameters as parameters
 from cuda.core.graph._driver import call
 from cuda.core.graph._hierarchy import expect_part
+from cuda.core.graph._native import ExecutableNodeBase, SwitchableNodeBase
 from cuda.core.graph._parameters import Memory, Parameters
 
 if TYPE_CHECKING:
@@ -16,14 +17,11 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
 
 
-class ExecutableGraphNode:
+class ExecutableGraphNode(ExecutableNodeBase):
     """What `graph[node]` gives. A change affects the graph's later launches, and not the definition.
 
     The graph keeps every operand that it is given, until it is closed or updated as a whole.
     """
-
-    _graph: Graph
-    _node: GraphNode
 
     def __init__(self) -> None:
         raise RuntimeError("ExecutableGraphNode objects cannot be instantiated directly. Use graph[node].")
@@ -47,19 +45,11 @@ class ExecutableGraphNode:
         return f"<{type(self).__name__} node={self._node._address:#x}>"
 
 
-class _SwitchableNode(ExecutableGraphNode):
+class _SwitchableNode(SwitchableNodeBase, ExecutableGraphNode):
     @property
     def is_enabled(self) -> bool:
         """Whether launches do its work."""
         return bool(self._call("cuGraphNodeGetEnabled"))
-
-    def enable(self) -> None:
-        """Has later launches do its work again."""
-        self._call("cuGraphNodeSetEnabled", 1)
-
-    def disable(self) -> None:
-        """Has later launches treat it as an empty node."""
-        self._call("cuGraphNodeSetEnabled", 0)
 
 
 class ExecutableKernelNode(_SwitchableNode):
@@ -67,7 +57,8 @@ class ExecutableKernelNode(_SwitchableNode):
 
     def update(self, *, config: LaunchConfig, kernel: Kernel, args: Iterable[object]) -> None:
         """Replaces the whole launch, which has no clusters and is not cooperative."""
-        self._update(parameters.for_kernel(config, kernel, args))
+        parameters.check_launch(config, kernel)
+        self._set_kernel(config, kernel, tuple(args))
 
 
 class ExecutableMemsetNode(_SwitchableNode):
@@ -132,9 +123,7 @@ _CLASSES: dict[str, type[ExecutableGraphNode]] = {
 
 
 def executable_node(graph: Graph, node: GraphNode) -> ExecutableGraphNode:
-    with expect_part(node, is_graph=False)._in_use():
-        if node._kind not in _CLASSES:
-            raise TypeError(f"{type(node).__name__} does not support executable updates")
-    view = object.__new__(_CLASSES[node._kind])
-    view._graph, view._node = graph, node
-    return view
+    if (kind := _CLASSES.get(expect_part(node, is_graph=False)._kind)) is None:
+        node._valid_address()
+        raise TypeError(f"{type(node).__name__} does not support executable updates")
+    return kind._of(graph, node)

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 from weakref import WeakValueDictionary
 
 from cuda.core.graph._driver import bindings, call, has_cuda, kind_of, nodes_of
-from cuda.core.graph._native import Root, add_need
+from cuda.core.graph._native import Lock, Root, add_need
 
 if TYPE_CHECKING:
     from cuda.core.graph import GraphDefinition
@@ -48,13 +47,18 @@ class Part:
         """False once it, or a node that it lies in, was destroyed or replaced."""
         return not self._removed and self._hierarchy.root is not None and not self._hierarchy.root.is_lost
 
+    def _valid_address(self) -> int:
+        """Hold the hierarchy's lock while you use it."""
+        root = self._hierarchy.root
+        if self._removed or root is None or root.is_lost:
+            raise RuntimeError(f"this {type(self).__name__} is no longer valid: it has been destroyed or replaced")
+        return self._address
+
     @contextmanager
     def _in_use(self) -> Iterator[int]:
         """Its address, which no other thread can invalidate meanwhile."""
         with self._hierarchy.lock:
-            if not self.is_valid:
-                raise RuntimeError(f"this {type(self).__name__} is no longer valid: it has been destroyed or replaced")
-            yield self._address
+            yield self._valid_address()
 
     def __reduce__(self) -> Any:
         raise TypeError(f"a {type(self).__name__} belongs to this process, and cannot be pickled or copied")
@@ -69,7 +73,7 @@ def expect_part(part: object, is_graph: bool) -> Part:
 class Hierarchy:
     """The driver's graphs are not thread-safe, so `lock` is held for every call."""
 
-    def __init__(self, root: Root, needs: object, lock: threading.RLock) -> None:
+    def __init__(self, root: Root, needs: object, lock: Lock) -> None:
         self.root: Root | None = root
         self.needs, self.lock = needs, lock
         self.operands: dict[int, Operands] = {}

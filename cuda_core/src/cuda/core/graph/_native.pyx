@@ -6,7 +6,8 @@ from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
-    Handle, Resource, bindings, check, current_context, device_count, fail, may_call_driver, new_handle, release_payloads
+    Handle, Resource, bindings, check, current_context, device_count, fail, may_call_driver, new_handle, new_instance,
+    release_payloads
 )
 from cuda.core._launch._native cimport (
     Allocation, Callback, CaptureFront, Needs, StreamHandle, attach_to_graph, capture_front, context_of, new_callback,
@@ -14,8 +15,11 @@ from cuda.core._launch._native cimport (
 )
 
 from cuda.core._base.errors import CUDAError
+from cuda.core._launch._native import spell_kernel_node
 
+include "locks.pxi"
 include "definitions.pxi"
 include "allocations.pxi"
 include "captures.pxi"
 include "executables.pxi"
+include "executable_nodes.pxi"

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import ctypes
 import operator
 import warnings
 from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 from cuda.core._device import Device
-from cuda.core._launch._native import Buffer, Event, Kernel, LaunchConfig, host_node_call, packed_arguments
+from cuda.core._launch._native import Buffer, Event, Kernel, LaunchConfig, handle_of, host_node_call, spell_kernel_node
 from cuda.core._launch.arguments import is_numpy_integer
 from cuda.core.graph._driver import bindings
 from cuda.core.graph._hierarchy import Operands, Part
-from cuda.core.graph._native import handle_of, present_context, twin_of
+from cuda.core.graph._native import present_context, twin_of
 from cuda.core.typing import GraphMemoryType
 
 Memory: TypeAlias = Buffer | int
@@ -75,33 +74,34 @@ class Parameters:
         return context.address
 
 
-def for_kernel(config: LaunchConfig, kernel: Kernel | None, args: Iterable[object], present: Any = None) -> Parameters:
-    """Without a kernel, it and its arguments are those of `present`, the driver's parameters of a node."""
+def check_launch(config: LaunchConfig, kernel: Kernel | None, needs_kernel: bool = True) -> None:
     if not isinstance(config, LaunchConfig):
         raise TypeError(f"config must be a LaunchConfig, not {type(config).__name__}")
-    if config.cluster or config.is_cooperative:
-        raise NotImplementedError("clustered or cooperative graph kernel nodes are not supported. Use a GraphBuilder.")
-    attributes = ("priority", "programmatic_stream_serialization", "cluster_scheduling_policy_preference")
-    if idle := [name for name in attributes if getattr(config, name)]:
-        warnings.warn(f"These have no effect on an explicit kernel node: {', '.join(idle)}", stacklevel=3)
+    if config._has_attributes:
+        if config.cluster or config.is_cooperative:
+            raise NotImplementedError(
+                "clustered or cooperative graph kernel nodes are not supported. Use a GraphBuilder."
+            )
+        attributes = ("priority", "programmatic_stream_serialization", "cluster_scheduling_policy_preference")
+        idle = ", ".join(name for name in attributes if getattr(config, name))
+        warnings.warn(f"These have no effect on an explicit kernel node: {idle}", stacklevel=4)
+    if not isinstance(kernel, Kernel) and (needs_kernel or kernel is not None):
+        raise TypeError(f"kernel must be a Kernel, not {type(kernel).__name__}")
+
+
+def for_kernel(config: LaunchConfig, kernel: Kernel | None, args: Iterable[object], present: Any = None) -> Parameters:
+    """Without a kernel, it and its arguments are those of `present`, the driver's parameters of a node."""
+    check_launch(config, kernel, needs_kernel=present is None)
     made = Parameters("KERNEL")
     target = made.native.kernel
-    target.gridDimX, target.gridDimY, target.gridDimZ = config.grid
-    target.blockDimX, target.blockDimY, target.blockDimZ = config.block
-    target.sharedMemBytes = config.shmem_size
+    made.scratch, needed = spell_kernel_node(target.getPtr(), config, kernel, () if kernel is None else tuple(args))
     if present is not None:
         target.ctx = int(present.ctx)
-        if kernel is None:
-            target.func, target.kern = int(present.func), int(present.kern)
-            target.kernelParams, target.extra = int(present.kernelParams), int(present.extra)
-            return made
-    if not isinstance(kernel, Kernel):
-        raise TypeError(f"kernel must be a Kernel, not {type(kernel).__name__}")
-    values, needed = packed_arguments(kernel, tuple(args))
-    made.scratch = pointers = (ctypes.c_char_p * len(values))(*values)
-    made.operands.update(kernel=[kernel], args=needed)
-    target.kern = handle_of(kernel).address
-    target.kernelParams = ctypes.addressof(pointers) if values else 0
+    if kernel is None:
+        target.func, target.kern = int(present.func), int(present.kern)
+        target.kernelParams, target.extra = int(present.kernelParams), int(present.extra)
+    else:
+        made.operands.update(kernel=[kernel], args=needed)
     return made
 
 

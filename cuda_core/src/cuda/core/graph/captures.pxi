@@ -30,6 +30,8 @@ cdef class Capture:
     cdef public object hierarchy
     # The capture whose graph this one is a branch or a conditional body of.
     cdef readonly Capture parent
+    # Of the outermost capture, once it has ended.
+    cdef Contents contents
     cdef readonly bint closed
     cdef object __weakref__
 
@@ -38,14 +40,15 @@ cdef class Capture:
         self.stream = <cu.CUstream>self.handle.value
         self.parent = parent
         self.graph = NULL if body is None else <cu.CUgraph>body.value
-        self.needs = Needs() if parent is None else parent.needs
+        self.needs = Needs.__new__(Needs) if parent is None else parent.needs
         self.outermost = Root.__new__(Root) if parent is None else parent.outermost
 
     # Not __dealloc__: a callback that refers to the builder keeps it alive until the graph is destroyed.
     def __del__(self):
-        self.close()
+        if not self.closed:
+            self.close()
 
-    def close(self):
+    cpdef close(self):
         with cython.critical_section(self):
             if self.closed:
                 return
@@ -54,11 +57,12 @@ cdef class Capture:
             self.finish()
         self.unmark()
         self.needs = self.parent = None
+        self.contents = None
         self.hierarchy = None
         self.outermost = None
         self.handle = None
 
-    def mark(self):
+    cpdef mark(self):
         """From now on, launches on the stream leave what they need with this graph."""
         self.handle.capture_into(self.needs)
         self.marked = True
@@ -90,6 +94,8 @@ cdef class Capture:
         check(status)
         if self.parent is None:
             attach_to_graph(self.graph, self.needs.held)
+            self.contents = Contents.__new__(Contents)
+            self.contents.graph, self.contents.needs = self.graph, self.needs
 
     cdef cu.CUresult finish(self) except? cu.CUDA_ERROR_NOT_FOUND:
         cdef cu.CUgraph graph = NULL

@@ -28,15 +28,6 @@ def add_need(Needs needs not None, needed):
     needs.callbacks.append(needed)
 
 
-def check_status(int status):
-    check(<cu.CUresult>status)
-
-
-def handle_of(Resource resource not None):
-    """It keeps the driver's object, even when `resource` is closed."""
-    return resource.live()
-
-
 def present_context():
     return context_of(None)
 

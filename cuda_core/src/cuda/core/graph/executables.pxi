@@ -21,19 +21,21 @@ cdef class Executable(Handle):
         self.dispose()
         self.value = NULL
 
-    def __init__(self, Contents contents not None, options):
+    cdef int instantiate(self, Contents contents, object options) except -1:
         cdef cu.CUDA_GRAPH_INSTANTIATE_PARAMS params
-        cdef Handle upload = None if options.upload_stream is None else stream_handle(options.upload_stream)
+        cdef Handle upload = None
         memset(&params, 0, sizeof(params))
-        if options.auto_free_on_launch:
-            params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
-        if upload is not None:
-            params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
-            params.hUploadStream = <cu.CUstream>upload.value
-        if options.device_launch:
-            params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
-        if options.use_node_priority:
-            params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
+        if options is not None:
+            if options.auto_free_on_launch:
+                params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH
+            if options.upload_stream is not None:
+                upload = stream_handle(options.upload_stream)
+                params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_UPLOAD
+                params.hUploadStream = <cu.CUstream>upload.value
+            if options.device_launch:
+                params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_DEVICE_LAUNCH
+            if options.use_node_priority:
+                params.flags |= cu.CUDA_GRAPH_INSTANTIATE_FLAG_USE_NODE_PRIORITY
         with nogil:
             status = cu.cuGraphInstantiateWithParams(<cu.CUgraphExec *>&self.value, contents.graph, &params)
         if status != cu.CUDA_SUCCESS and params.result_out != cu.CUDA_GRAPH_INSTANTIATE_SUCCESS:
@@ -41,8 +43,9 @@ cdef class Executable(Handle):
         check(status)
         self.release = destroy_executable
         self.needs = contents.needs
+        return 0
 
-    def update(self, Contents contents not None):
+    cdef int update(self, Contents contents) except -1:
         cdef cu.CUgraphExecUpdateResultInfo info
         memset(&info, 0, sizeof(info))
         with nogil:
@@ -50,16 +53,18 @@ cdef class Executable(Handle):
         if status == cu.CUDA_ERROR_GRAPH_EXEC_UPDATE_FAILURE:
             fail_with_reason(status, "update", "CUgraphExecUpdateResult", info.result)
         check(status)
-        self.needs = contents.needs
+        previous, self.needs = self.needs, contents.needs
+        del previous
         release_payloads()
+        return 0
 
-    def keep(self, list operands not None):
+    cpdef keep(self, list operands):
         """After a node's update. A launch under way may use what they replace, so that is kept too."""
         for operand in operands:
             if isinstance(operand, Resource):
                 operand = (<Resource>operand).live()
             if isinstance(operand, Handle):
-                self.needs.held[id(operand)] = operand
+                self.needs.held[<uintptr_t><void *>operand] = operand
             else:
                 self.needs.callbacks.append(operand)
 
@@ -73,12 +78,100 @@ cdef class Executable(Handle):
         ELSE:
             raise RuntimeError("Graph.id requires CUDA 13.1 or later, and these bindings are older")
 
+
+cdef class GraphBase:
+    """What a program calls in a loop, of a Graph."""
+
+    cdef Executable executable
+    # For changes, so that the operands are kept in the order in which the driver got them.
+    cdef readonly Lock _lock
+    cdef object __weakref__
+
+    @classmethod
+    def _instantiate(cls, source, options):
+        cdef GraphBase graph = new_instance(cls, ())
+        cdef Executable executable = Executable.__new__(Executable)
+        cdef Lock lock = <Lock?>source._lock
+        graph._lock = Lock.__new__(Lock)
+        lock.acquire()
+        try:
+            if (plain := plain_contents(source._capture)) is not None:
+                executable.instantiate(plain, options)
+            else:
+                with source._contents() as contents:
+                    executable.instantiate(contents, options)
+        finally:
+            lock.release()
+        graph.executable = executable
+        return graph
+
+    @cython.final
+    cdef Executable live(self):
+        with cython.critical_section(self):
+            executable = self.executable
+        if executable is None:
+            raise RuntimeError("this Graph is closed")
+        return executable
+
+    def _live(self):
+        return self.live()
+
+    @property
+    def _address(self):
+        with cython.critical_section(self):
+            return 0 if self.executable is None else <uintptr_t>self.executable.value
+
+    @property
+    def is_closed(self):
+        """Whether `close` was called."""
+        return self.executable is None
+
+    def close(self):
+        """Destroys the graph. Launches that are under way finish."""
+        with cython.critical_section(self):
+            previous, self.executable = self.executable, None
+        del previous
+
+    def update(self, source):
+        """Takes over the parameters of a definition, or a finished builder, whose graph has the same shape."""
+        if type(lock := getattr(source, "_lock", None)) is not Lock or isinstance(source, GraphBase):
+            raise TypeError(f"expected a GraphBuilder or a GraphDefinition, got {type(source).__name__}")
+        cdef Executable executable = self.lock_after(<Lock>lock)
+        try:
+            if (plain := plain_contents(source._capture)) is not None:
+                executable.update(plain)
+            else:
+                with source._contents(ValueError) as contents:
+                    executable.update(contents)
+        finally:
+            self._lock.release()
+            (<Lock>lock).release()
+
+    @cython.final
+    cdef Executable lock_after(self, Lock first):
+        """Takes both locks, unless it raises."""
+        executable = self.live()
+        first.acquire()
+        try:
+            self._lock.acquire()
+        except MemoryError:
+            first.release()
+            raise
+        return executable
+
     def upload(self, stream):
-        cdef Handle queue = stream_handle(stream)
+        """Does the work of a first launch ahead of time."""
+        cdef Handle executable = self.live(), queue = stream_handle(stream)
         with nogil:
-            check(cu.cuGraphUpload(<cu.CUgraphExec>self.value, <cu.CUstream>queue.value))
+            check(cu.cuGraphUpload(<cu.CUgraphExec>executable.value, <cu.CUstream>queue.value))
 
     def launch(self, stream):
-        cdef Handle queue = stream_handle(stream)
+        """Queues all of the graph's work in `stream`."""
+        cdef Handle executable = self.live(), queue = stream_handle(stream)
         with nogil:
-            check(cu.cuGraphLaunch(<cu.CUgraphExec>self.value, <cu.CUstream>queue.value))
+            check(cu.cuGraphLaunch(<cu.CUgraphExec>executable.value, <cu.CUstream>queue.value))
+
+
+cdef inline Contents plain_contents(Capture capture):
+    """Those of a finished builder that has only what it captured. Otherwise None."""
+    return None if capture is None or capture.hierarchy is not None else capture.contents

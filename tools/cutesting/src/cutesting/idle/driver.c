@@ -48,6 +48,10 @@ IDLE(cuPointerGetAttribute)
 IDLE(cuPointerGetAttributes)
 IDLE(cuGraphLaunch)
 IDLE(cuGraphUpload)
+IDLE(cuGraphExecNodeSetParams)
+IDLE(cuGraphNodeSetEnabled)
+IDLE(cuGraphKernelNodeGetParams_v2)
+IDLE(cuGraphReleaseUserObject)
 IDLE(cuGraphExecUpdate_v2)
 IDLE(cuGraphDestroy)
 IDLE(cuGraphExecDestroy)
@@ -65,6 +69,9 @@ HANDLE(cuCtxGetCurrent)
 HANDLE(cuKernelGetLibrary)
 HANDLE(cuMemAllocHost_v2)
 HANDLE(cuMemGetMemPool)
+HANDLE(cuGraphCreate)
+ANSWER(cuGraphAddNode_v2, uint64_t, 0x7f0012345700)
+ANSWER(cuGraphAddKernelNode_v2, uint64_t, 0x7f0012345700)
 HANDLE(cuDevicePrimaryCtxRetain)
 HANDLE(cuDeviceGetMemPool)
 HANDLE(cuMemAllocFromPoolAsync)
@@ -81,6 +88,8 @@ int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active) { retur
 int cuStreamGetCtx(void *stream, uint64_t *context) { return cuCtxGetCurrent(context); }
 
 int cuStreamIsCapturing(void *stream, int *status) { return *status = 0; }
+
+int cuGraphNodeGetType(void *node, int *kind) { return *kind = 0; }
 
 int cuStreamEndCapture(void *stream, uint64_t *graph) { return cuCtxGetCurrent(graph); }
 
