@@ -23,13 +23,15 @@
 #include "runtime/arguments.c"
 #include "runtime/lengths.c"
 #include "runtime/calls.c"
+#include "runtime/scripts.c"
+#include "runtime/quick_calls.c"
 #include "runtime/selectors.c"
 #include "runtime/wrappers.c"
 #include "runtime/classes.c"
 #include "runtime/modules.c"
 #include "runtime/services.c"
 
-static cb_runtime entry_points = {populate, call, publish};
+static cb_runtime entry_points = {populate, publish};
 
 COLD static int add_type(PyObject *module, PyTypeObject **type, PyType_Spec *spec) {
     if (!*type && !(*type = (PyTypeObject *)PyType_FromSpec(spec))) return -1;
@@ -38,7 +40,7 @@ COLD static int add_type(PyObject *module, PyTypeObject **type, PyType_Spec *spe
 
 COLD static int execute(PyObject *module) {
     OWNED capsule = PyCapsule_New(&entry_points, "cb_runtime", NULL);
-    bool failed = PyModule_AddObjectRef(module, "entry_points", capsule) || add_errors(module) ||
+    bool failed = PyModule_AddObjectRef(module, "entry_points", capsule) || add_errors(module) || find_small_ints() ||
                   add_type(module, &BlockType, &block_spec) || add_type(module, &PinType, &pin_spec) ||
                   add_type(module, &HandleType, &handle_spec) || add_type(module, &RecordType, &record_spec) ||
                   add_type(module, &StructsType, &structs_spec) || add_type(module, &MemberType, &member_spec);

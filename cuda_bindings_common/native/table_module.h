@@ -9,7 +9,7 @@ static cb_library library;
 /* Each function is an ordinary built-in of its module, so it has a signature, pickles, and is called fast. */
 #define CB_ENTRY(entry, function)                                                                        \
     static PyObject *entry(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names) { \
-        return runtime.call(module, args, count, names, &function);                                      \
+        return CB_OBSERVE(function.start)(module, args, count, names, &function);                        \
     }
 #define CB_METHOD(name, entry, doc) {name, (PyCFunction)(void (*)(void))entry, METH_FASTCALL | METH_KEYWORDS, doc}
 #define CB_LAYOUT(type) .size = sizeof(type), .alignment = _Alignof(type)

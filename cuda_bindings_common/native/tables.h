@@ -37,8 +37,10 @@ typedef enum {
     CB_IN_LIST,
     CB_BUFFER,    /* the caller's memory, whose length can be checked */
     CB_INOUT,
+    CB_LENGTH,    /* the length of the sibling `count`, by value */
     CB_OUT,
-    CB_MEMBER,    /* no parameter of C's, but a member at `offset` in the struct that is the parameter `count` */
+    CB_MEMBER,    /* no parameter of C's, but a member at `offset` in the struct that is the parameter `count`. If it
+                   * has a length, that is in the member `rows` */
     CB_OUT_TEXT,
     CB_OUT_LIST,  /* an array that we allocate */
     CB_OUT_BORROWED, /* an array that the library owns */
@@ -55,6 +57,8 @@ enum {
     CB_TERMINATED = 128, /* code that C may read as text, so a buffer must end in a terminator */
     CB_GROWN = 256,   /* the library reports its length: in the sibling `count`, or for a member in `rows` */
     CB_ANY_TRUTH = 512, /* a truth value that takes any number */
+    CB_ALWAYS = 1024, /* an output that is returned after a failure too */
+    CB_USUAL = 2048,  /* a shortcut takes only structs that `are_usual` here, or a number whose bit is in `offset` */
 };
 
 typedef union {
@@ -126,8 +130,13 @@ struct cb_type {
 /* How a function whose last parameter stands for C's result fails. */
 enum { CB_BY_PAIR = 1, CB_BY_ERRNO };
 
+/* Carries out a call from Python. Only a row that has a wrapper needs `module`. */
+typedef PyObject *cb_start(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *);
+
 struct cb_function {
     PyMethodDef method;
+    cb_start *start;          /* set at import, and replaced at the first call by the quickest that serves */
+    struct cb_script *script;
     int (*thunk)(void *address, cb_slot *slots);
     cb_field *params;
     uint8_t param_count, taken, returned;
@@ -136,11 +145,15 @@ struct cb_function {
     uint8_t raises;           /* it has the direct convention */
     uint8_t grown;            /* the parameter that is CB_GROWN */
     uint8_t failure;          /* its result is a status and a second code, or a count that is -1 with `errno` set */
+    uint8_t keeps_gil;        /* it can neither block nor call back */
     int symbol;               /* -1 for an inline function */
     struct cb_library *library;
     /* A hand-written function of cuda.bindings._irregular, and the plain binding that it is handed. */
     const char *wrapper;
     cb_function *plain;
+    cb_function *shortcut;    /* does what the wrapper does with the usual arguments */
+    cb_function *older;       /* takes over if C answers `outdated` */
+    int outdated;
     struct cb_wrapper *found; /* set at the first call */
 };
 
@@ -173,6 +186,5 @@ typedef struct cb_library {
 
 typedef struct {
     int (*populate)(PyObject *module, cb_library *library);
-    PyObject *(*call)(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *);
     PyObject *(*publish)(PyObject *args, cb_library *library);
 } cb_runtime;

@@ -5,11 +5,12 @@ typedef struct {
     cb_slot cells[CB_MAX_PARAMS];  /* scalars that are passed by pointer, and the lengths of lists and buffers */
     PyObject *held[CB_MAX_PARAMS]; /* references for the length of the call, where the bit in `holding` is set */
     uint32_t holding;
+    PyObject *const *args;
     bool has_scratch;              /* nothing uses `scratch` yet */
     cb_slot scratch[2 * STACK_KERNEL_PARAMS];
 } Frame;
 
-static inline void start(Frame *frame) { frame->holding = 0, frame->has_scratch = true; }
+static inline void start(Frame *frame, PyObject *const *args) { frame->holding = 0, frame->args = args, frame->has_scratch = true; }
 
 /* Zeroed memory for the length of the call, or NULL with no exception. */
 static NOINLINE void *take_scratch(Frame *frame, size_t size) {
@@ -31,6 +32,17 @@ static int hold(Frame *frame, int index, void *object) {
 
 static inline void let_go(Frame *frame) {
     for (uint32_t rest = frame->holding; rest; rest &= rest - 1) Py_DECREF(frame->held[cb_trailing_zeros(rest)]);
+}
+
+/* Where a parameter's value is. Positions count from 1. */
+static inline void *place_of(const cb_function *function, Frame *frame, int position) {
+    const cb_field *param = &function->params[position - 1];
+    if (param->role == CB_MEMBER) return (char *)frame->slots[param->count - 1].p + param->offset;
+    return param->role == CB_IN ? &frame->slots[position - 1] : &frame->cells[position - 1];
+}
+
+static inline void write_sibling(const cb_function *function, Frame *frame, int position, uint64_t number) {
+    write_integer(place_of(function, frame, position), function->params[position - 1].type->size, number);
 }
 
 static inline bool is_named(const cb_field *param, PyObject *keyword) {
@@ -140,13 +152,48 @@ static int convert_structs(Conversion *to, PyObject *value) {
     return structs->ctype->version ? set_version(structs) : 0;
 }
 
+/* C gets a copy, which has the version whatever the caller's memory holds. */
+static int copy_struct(Conversion *to, PyObject *value) {
+    cb_type *ctype = to->param->type;
+    if (convert_structs(to, value)) return -1;
+    if (!*to->slot) return REFUSE(PyExc_ValueError, to->param, "must not be null (0)");
+    Block *copy = zeroed_block(ctype->size, 8);
+    if (copy) *to->slot = memcpy(copy->data, *to->slot, ctype->size);
+    if (copy && ctype->version) *(uint32_t *)(copy->data + ctype->version_offset) = ctype->version;
+    Py_XSETREF(to->target, (PyObject *)copy);
+    return copy ? 0 : -1;
+}
+
+static int convert_member(const cb_function *function, Frame *frame, Conversion *to, PyObject *value) {
+    const cb_field *param = to->param;
+    char *place = (char *)frame->slots[param->count - 1].p + param->offset;
+    Structs *owner = (Structs *)held(frame, param->count - 1);
+    switch (param->type->kind) {
+    case CB_STRUCTS:
+        if (!is_structs(value)) return WRONG_CLASS(param, param->type, "", value);
+        if (convert_structs(to, value)) return -1;
+        *(void **)place = *to->slot;
+        break;
+    case CB_TEXT:
+        if (!PyObject_CheckBuffer(value)) return WRONG_TYPE(param, "a buffer, such as bytes", value);
+        if ((*to->length = store_chars(param, param->type, place, value)) < 0) return -1;
+        break;
+    case CB_STR:
+        if (value == Py_None) return 0;
+        if (to_utf8(param, value, (void **)place, &to->target) < 0) return -1;
+        return owner ? keep(owner->block, place, to->target ? to->target : value) : 0;
+    default: return store(param, param->type, place, value, NULL);
+    }
+    if (param->rows) write_sibling(function, frame, param->rows, *to->length);
+    return 0;
+}
+
 /* One object, or its address. Where the parameter has a count, a list will do as well. */
 static int convert_reference(Conversion *to, PyObject *value) {
     const cb_field *param = to->param;
     Handle *handle = (Handle *)value;
     if (param->type->kind == CB_STRUCTS) return convert_structs(to, value);
     if (param->count && (PyList_Check(value) || PyTuple_Check(value))) return convert_list(to, value);
-    if (param->flags & CB_RETURNED) to->target = Py_NewRef(value);
     if (value == Py_None) return *to->slot = NULL, *to->length = 0, 0;
     if (param->type->kind == CB_RECORD) return convert_record(to, value);
     if (is_handle(value) && handle->ctype->family == param->type->family)
@@ -182,8 +229,10 @@ static int convert_taken(const cb_function *function, Frame *frame, Conversion *
     switch (param->role) {
     case CB_REF: return convert_reference(to, value);
     case CB_IN_LIST: return kind == CB_STR ? convert_strs(to, value) : convert_list(to, value);
-    case CB_INOUT: return *to->slot = to->length, other_to_scalar(param, param->type, value, (cb_slot *)to->length);
-    case CB_MEMBER: return store(param, param->type, (char *)frame->slots[param->count - 1].p + param->offset, value, NULL);
+    case CB_INOUT:
+        if (kind == CB_STRUCTS) return copy_struct(to, value);
+        return *to->slot = to->length, other_to_scalar(param, param->type, value, (cb_slot *)to->length);
+    case CB_MEMBER: return convert_member(function, frame, to, value);
     case CB_BUFFER:
         if (function->raises) return convert_strict_buffer(to, value);
         if (kind != CB_ADDRESS && !PyObject_CheckBuffer(value)) return WRONG_TYPE(param, "a buffer, such as a bytearray", value);
@@ -205,27 +254,33 @@ static NOINLINE int convert_pointer(const cb_function *function, Frame *frame, i
     return failed;
 }
 
+/* A zeroed struct of either convention, with its version. */
+static inline PyObject *new_output_struct(cb_type *ctype, char **data) {
+    if (ctype->kind == CB_RECORD) {
+        Record *record = zeroed_record((PyTypeObject *)ctype->cls, ctype);
+        return *data = record ? record->data : NULL, (PyObject *)record;
+    }
+    Structs *structs = zeroed_structs((PyTypeObject *)ctype->cls, ctype, 1);
+    if (structs && ctype->version) *(uint32_t *)(structs->data + ctype->version_offset) = ctype->version;
+    return *data = structs ? structs->data : NULL, (PyObject *)structs;
+}
+
 /* Room for an output that fits no cell. */
 static NOINLINE int make_output(const cb_field *param, Frame *frame, int index) {
     cb_type *ctype = param->type;
     char **slot = (char **)&frame->slots[index].p;
-    if (ctype->kind == CB_RECORD) {
-        if (hold(frame, index, zeroed_record((PyTypeObject *)ctype->cls, ctype))) return -1;
-        *slot = ((Record *)frame->held[index])->data;
-    } else if (ctype->kind == CB_STRUCTS) {
-        if (param->flags & CB_RETURNED || !(*slot = take_scratch(frame, ctype->size))) {
-            if (hold(frame, index, zeroed_structs((PyTypeObject *)ctype->cls, ctype, 1))) return -1;
-            *slot = ((Structs *)frame->held[index])->data;
-        }
-        if (ctype->version) *(uint32_t *)(*slot + ctype->version_offset) = ctype->version;
-    } else {
+    if (ctype->kind == CB_TEXT) {
         if (hold(frame, index, zeroed_block(ctype->size, 8))) return -1;
-        *slot = ((Block *)frame->held[index])->data;
+        return *slot = ((Block *)frame->held[index])->data, 0;
     }
+    if (param->flags & CB_RETURNED || ctype->kind == CB_RECORD || !(*slot = take_scratch(frame, ctype->size)))
+        return hold(frame, index, new_output_struct(ctype, slot));
+    if (ctype->version) *(uint32_t *)(*slot + ctype->version_offset) = ctype->version;
     return 0;
 }
 
-static INLINE int convert_arguments(const cb_function *function, Frame *frame, PyObject *const *args) {
+static NOINLINE int convert_arguments(const cb_function *function, Frame *frame) {
+    PyObject *const *args = frame->args;
     const cb_field *param = function->params;
     for (int index = 0, count = function->param_count; index < count; index++, param++) {
         uint8_t kind = param->type->kind;
@@ -236,7 +291,7 @@ static INLINE int convert_arguments(const cb_function *function, Frame *frame, P
             args++;
         } else if (param->role == CB_IN) {
             slot->i = param->extra;
-        } else if (param->role == CB_OUT && (kind == CB_RECORD || kind == CB_STRUCTS || kind == CB_TEXT)) {
+        } else if (param->role == CB_OUT && (kind == CB_RECORD || kind == CB_STRUCTS || kind == CB_TEXT) && !(param->flags & CB_GROWN)) {
             if (make_output(param, frame, index)) return -1;
         } else {
             frame->cells[index].i = param->role == CB_INOUT ? param->extra : 0;

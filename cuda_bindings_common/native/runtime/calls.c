@@ -29,15 +29,23 @@ static NOINLINE PyObject *load_array(const cb_function *function, Frame *frame, 
     return load_items(item, place, count, item->kind == CB_RECORD ? (Block *)array : NULL);
 }
 
-static INLINE PyObject *load_output(const cb_function *function, Frame *frame, int index) {
+static PyObject *load_member(const cb_function *function, Frame *frame, int index) {
+    const cb_field *param = &function->params[index];
+    if (param->flags & CB_GROWN) return PyBytes_FromStringAndSize(frame->slots[index].p, frame->cells[index].i);
+    char *place = place_of(function, frame, index + 1);
+    if (!param->rows) return load(param->type, place, NULL);
+    uint64_t used;
+    return read_sibling(function, frame, param->rows, &used) ? NULL : PyBytes_FromStringAndSize(place, Py_MIN(used, param->type->size));
+}
+
+/* `argument` is what the caller passed for it, if anything. */
+static inline PyObject *load_output(const cb_function *function, Frame *frame, int index, PyObject *const *argument) {
     const cb_field *param = &function->params[index];
     cb_type *ctype = param->type;
-    if (param->role == CB_OUT && ctype->kind == CB_INTEGER) return load_integer(ctype, &frame->cells[index]);
-    if (param->role == CB_OUT && ctype->kind == CB_HANDLE)
-        return (PyObject *)make_handle((PyTypeObject *)ctype->cls, ctype, frame->cells[index].u);
     if (param->role >= CB_OUT_TEXT) return load_array(function, frame, index);
-    if (param->role == CB_MEMBER) return load(ctype, place_of(function, frame, index + 1), NULL);
-    if (param->role == CB_REF || ctype->kind == CB_RECORD || ctype->kind == CB_STRUCTS) return Py_NewRef(frame->held[index]);
+    if (param->role == CB_REF || (param->flags & CB_TAKEN && ctype->kind == CB_STRUCTS)) return Py_NewRef(*argument);
+    if (param->role == CB_MEMBER) return load_member(function, frame, index);
+    if (ctype->kind == CB_RECORD || ctype->kind == CB_STRUCTS) return Py_NewRef(frame->held[index]);
     return load(ctype, frame->slots[index].p, NULL);
 }
 
@@ -48,9 +56,10 @@ static INLINE PyObject *success(const cb_function *function, Frame *frame) {
     PyObject *result = NULL;
     if ((has_status || function->returned > 1) && !(result = PyTuple_New(function->returned + has_status))) return NULL;
     if (has_status) PyTuple_SET_ITEM(result, 0, Py_NewRef(PyTuple_GET_ITEM(function->library->success, 0)));
-    for (int index = 0, position = has_status; index < function->param_count; index++) {
+    PyObject *const *argument = frame->args;
+    for (int index = 0, position = has_status; index < function->param_count; argument += function->params[index++].flags & CB_TAKEN) {
         if (!(function->params[index].flags & CB_RETURNED)) continue;
-        PyObject *output = load_output(function, frame, index);
+        PyObject *output = load_output(function, frame, index, argument);
         if (!result) return output;
         if (!output) return Py_DECREF(result), NULL;
         PyTuple_SET_ITEM(result, position++, output);
@@ -58,18 +67,34 @@ static INLINE PyObject *success(const cb_function *function, Frame *frame) {
     return result;
 }
 
-/* `detail` is the second code of a status that has two, or NULL. */
-static NOINLINE PyObject *failure(const cb_function *function, int status, const int *detail) {
+/* `result` is C's, where that is more than a status. */
+static INLINE bool has_failed(const cb_function *function, int status, const cb_slot *result) {
+    return status || (function->failure && (function->failure == CB_BY_PAIR ? result->pair[0] : result->i == -1));
+}
+
+/* Raises, or gives `(status, None, ...)`, unless an older row is to be tried. `slots` are what C received. */
+static NOINLINE PyObject *failure(const cb_function *function, int status, const cb_slot *slots, PyObject *const *args) {
+    if (function->older && status == function->outdated) return call_row(function->older, args);
     if (function->raises) {
-        OWNED error = PyObject_CallFunction(function->library->error, detail ? "ii" : "i", status, detail ? *detail : 0);
+        const int *pair = !status && function->failure == CB_BY_PAIR ? slots[function->param_count - 1].p : NULL;
+        /* Taking the GIL back preserves `errno`. */
+        if (!status) status = pair ? pair[0] : errno;
+        OWNED error = PyObject_CallFunction(function->library->error, pair ? "ii" : "i", status, pair ? pair[1] : 0);
         if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
         return NULL;
     }
-    OWNED member = load_enum(function->library->status, &status);
-    PyObject *result = member ? PyTuple_New(function->returned + 1) : NULL;
-    for (int index = 0; result && index <= function->returned; index++)
-        PyTuple_SET_ITEM(result, index, Py_NewRef(index ? Py_None : member));
-    return result;
+    PyObject *member = load_enum(function->library->status, &status);
+    OWNED result = member ? PyTuple_New(function->returned + 1) : NULL;
+    if (!result) return Py_XDECREF(member), NULL;
+    PyTuple_SET_ITEM(result, 0, member);
+    for (int index = 0, position = 1; index < function->param_count; index++) {
+        const cb_field *param = &function->params[index];
+        if (!(param->flags & CB_RETURNED)) continue;
+        PyObject *output = param->flags & CB_ALWAYS ? load(param->type, slots[index].p, NULL) : Py_NewRef(Py_None);
+        if (!output) return NULL;
+        PyTuple_SET_ITEM(result, position++, output);
+    }
+    return Py_NewRef(result);
 }
 
 static INLINE PyObject *perform(const cb_function *function, Frame *frame) {
@@ -78,20 +103,15 @@ static INLINE PyObject *perform(const cb_function *function, Frame *frame) {
     if (!status && (function->grown ? invoke_with_room(function, frame, &status) : invoke(function, frame->slots, &status)))
         return NULL;
     if (function->has_lengths && frame->holding && !function->raises) write_back(function, frame);
-    if (function->failure) {
-        const cb_slot *result = &frame->cells[function->param_count - 1];
-        /* Taking the GIL back preserves `errno`. */
-        if (function->failure == CB_BY_ERRNO && result->i == -1) return failure(function, errno, NULL);
-        if (function->failure == CB_BY_PAIR && result->pair[0]) return failure(function, result->pair[0], &result->pair[1]);
-    }
-    return status ? failure(function, status, NULL) : success(function, frame);
+    const cb_slot *result = function->failure ? &frame->cells[function->param_count - 1] : NULL;
+    return has_failed(function, status, result) ? failure(function, status, frame->slots, frame->args) : success(function, frame);
 }
 
 /* `args` has one item for each parameter that is taken. */
 static NOINLINE PyObject *run(const cb_function *function, PyObject *const *args) {
     Frame frame;
-    start(&frame);
-    PyObject *result = convert_arguments(function, &frame, args) ? NULL : perform(function, &frame);
+    start(&frame, args);
+    PyObject *result = convert_arguments(function, &frame) ? NULL : perform(function, &frame);
     let_go(&frame);
     return result;
 }

@@ -37,7 +37,7 @@ static inline cb_type *find_scalar(PyObject *cls) {
 /* The common case, an int or float that fits. Anything else is left to `pack_object`. */
 static inline bool pack_plain(const cb_type *scalar, PyObject *value, cb_slot *cell) {
     if (scalar->kind != CB_FLOAT)
-        return read_int(value, &cell->i) && fits(cell->i, scalar->kind == CB_BOOL ? 1 : scalar->size * 8, scalar->is_signed);
+        return (read_short_int(value, &cell->i) || read_int(value, &cell->i)) && fits(cell->i, scalar->kind == CB_BOOL ? 1 : scalar->size * 8, scalar->is_signed);
     return PyFloat_CheckExact(value) && read_float(scalar, value, cell);
 }
 

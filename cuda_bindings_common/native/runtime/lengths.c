@@ -1,19 +1,16 @@
 /* A call's second pass: once every count is known, check the caller's lists and buffers, and allocate outputs. */
 
-/* Calls C without the GIL, and leaves its status in `status`. */
-static INLINE int invoke(const cb_function *function, cb_slot *slots, int *status) {
-    void *address = NULL;
-    if (function->symbol >= 0 && !(address = cb_address(function->library->symbols, function->symbol))) return -1;
+/* Calls C, and leaves its status in `status`. A first call may set the library up, so it always releases the GIL. */
+static NOINLINE int invoke(const cb_function *function, cb_slot *slots, int *status) {
+    cb_symbols *symbols = function->library->symbols;
+    bool is_inline = function->symbol < 0;
+    void *address = is_inline ? NULL : OBSERVE(symbols->addresses[function->symbol]);
+    if (function->keeps_gil && (address || is_inline)) return *status = function->thunk(address, slots), 0;
+    if (!address && !is_inline && !(address = cb_resolve(symbols, function->symbol))) return -1;
     PyThreadState *thread = PyEval_SaveThread();
     *status = function->thunk(address, slots);
     PyEval_RestoreThread(thread);
     return 0;
-}
-
-static inline void *place_of(const cb_function *function, Frame *frame, int position) {
-    const cb_field *param = &function->params[position - 1];
-    if (param->role == CB_MEMBER) return (char *)frame->slots[param->count - 1].p + param->offset;
-    return param->role == CB_IN ? &frame->slots[position - 1] : &frame->cells[position - 1];
 }
 
 static int read_sibling(const cb_function *function, Frame *frame, int position, uint64_t *out) {
@@ -45,6 +42,11 @@ static int allocate_output(const cb_function *function, Frame *frame, int index,
     void **slot = &frame->slots[index].p;
     if (check_count(param, count)) return -1;
     frame->cells[index].u = count;
+    if (param->role == CB_OUT) { /* One struct, and bytes that follow it. */
+        Block *block = zeroed_block(count, 8);
+        *slot = block ? block->data : NULL;
+        return hold(frame, index, make_structs((PyTypeObject *)param->type->cls, param->type, block, NULL, 1));
+    }
     if (function->raises && param->role == CB_OUT_LIST && param->type->kind != CB_STRUCTS)
         return hold(frame, index, new_numbers(param->type, count, slot));
     if (param->role != CB_OUT_TEXT || !(*slot = take_scratch(frame, count))) {
@@ -126,8 +128,8 @@ static NOINLINE int settle_lengths(const cb_function *function, Frame *frame, in
         const cb_field *param = &function->params[index];
         uint64_t needed;
         if (!cb_has_length(param)) continue;
-        if (param->role == CB_INOUT) { /* The length of another parameter. */
-            frame->cells[index] = frame->cells[param->count - 1];
+        if (param->role == CB_INOUT || param->role == CB_LENGTH) { /* The length of another parameter. */
+            (param->role == CB_INOUT ? frame->cells : frame->slots)[index] = frame->cells[param->count - 1];
             continue;
         }
         if (needed_length(function, frame, param, &needed, status)) return -1;
@@ -140,33 +142,40 @@ static NOINLINE int settle_lengths(const cb_function *function, Frame *frame, in
     return 0;
 }
 
-/* Gives the output whose length only the library knows room for `count` items, and tells the library so. */
-static int make_room(const cb_function *function, Frame *frame, int index, int counter, uint64_t count) {
+/* Gives the output whose length only the library knows room for `count` items. */
+static int make_room(const cb_function *function, Frame *frame, int index, uint64_t count) {
     const cb_field *param = &function->params[index];
-    if (count && allocate_output(function, frame, index, count)) return -1;
-    if (!count) frame->slots[index].p = NULL;
-    write_integer(place_of(function, frame, counter), function->params[counter - 1].type->size, count);
-    if (param->role != CB_MEMBER || !count) return 0;
+    if (!count) return frame->slots[index].p = NULL, 0;
+    if (allocate_output(function, frame, index, count)) return -1;
+    if (param->role != CB_MEMBER) return 0;
     void **pointer = place_of(function, frame, index + 1);
     *pointer = frame->slots[index].p;
-    return keep(((Structs *)frame->held[param->count - 1])->block, pointer, frame->held[index]);
+    Structs *owner = (Structs *)held(frame, param->count - 1);
+    return owner ? keep(owner->block, pointer, frame->held[index]) : 0;
 }
 
-/* Given too little room, the library reports the length. That may grow between two calls, but not for ever. */
+#define EACH_GROWN(index) \
+    for (int index = function->grown - 1; index < function->param_count; index++) if (function->params[index].flags & CB_GROWN)
+
+/* Given too little room, the library reports the length. That may grow between two calls, but not for ever. Several
+ * outputs share one length. */
 static NOINLINE int invoke_with_room(const cb_function *function, Frame *frame, int *status) {
-    int index = function->grown - 1, too_small = function->library->too_small;
-    const cb_field *param = &function->params[index];
-    int counter = param->role == CB_MEMBER ? param->rows : param->count;
-    uint64_t room = 0, count;
+    const cb_field *param = &function->params[function->grown - 1];
+    int counter = param->role == CB_MEMBER ? param->rows : param->count, too_small = function->library->too_small;
+    uint64_t room = param->role == CB_OUT ? param->type->size : 0, count;
     for (int attempt = 0; attempt < 8; attempt++, room = count) {
-        if (make_room(function, frame, index, counter, room) || invoke(function, frame->slots, status)) return -1;
+        EACH_GROWN(index) if (make_room(function, frame, index, room)) return -1;
+        write_sibling(function, frame, counter, room);
+        if (invoke(function, frame->slots, status)) return -1;
         if (*status && *status != too_small) return 0;
         if (read_sibling(function, frame, counter, &count)) return -1;
         if (count > room) continue;
         /* With no room and nothing to return, "too small" is no failure. */
         if (!room) *status = 0;
-        if (!room && param->role != CB_MEMBER) return allocate_output(function, frame, index, 0);
-        if (param->role == CB_OUT_LIST) frame->cells[index].u = count;
+        EACH_GROWN(index) {
+            if (!room && param->role != CB_MEMBER && allocate_output(function, frame, index, 0)) return -1;
+            if (param->role != CB_OUT_TEXT) frame->cells[index].u = count;
+        }
         return 0;
     }
     return *status = too_small, 0;

@@ -66,12 +66,15 @@ static NOINLINE PyObject *load_view(Record *record, const cb_field *field) {
 }
 
 /* A class can inherit from two records, but its instances are only one of them. */
-static inline int require_member(Record *record, const cb_field *field) {
-    if ((uintptr_t)field - (uintptr_t)record->ctype->members < record->ctype->length * sizeof *field) return 0;
-    return REFUSE(PyExc_TypeError, field, "is no member of a %s", short_name(record->ctype->name));
+static INLINE bool has_member(Record *record, const cb_field *field) {
+    return (uintptr_t)field - (uintptr_t)record->ctype->members < record->ctype->length * sizeof *field;
 }
 
-static PyObject *get_member(Record *record, const cb_field *field) {
+static inline int require_member(Record *record, const cb_field *field) {
+    return has_member(record, field) ? 0 : REFUSE(PyExc_TypeError, field, "is no member of a %s", short_name(record->ctype->name));
+}
+
+static NOINLINE PyObject *get_member(Record *record, const cb_field *field) {
     if (require_member(record, field)) return NULL;
     char *place = record->data + field->offset;
     uint8_t kind = field->type->kind;
@@ -85,19 +88,19 @@ static PyObject *get_member(Record *record, const cb_field *field) {
 }
 
 /* A loop that assigns lists of one length can reuse the array, while only this member refers to that. */
-static bool overwrite_list(Record *record, const cb_field *field, PyObject *value) {
+static INLINE bool overwrite_list(Record *record, const cb_field *field, PyObject *value) {
     Block *block = HAS_GIL && record->views ? (Block *)record->views[field - record->ctype->members] : NULL;
     if (!block || !Py_IS_TYPE(block, BlockType) || block->data != *(char **)(record->data + field->offset)) return false;
     cb_type *element = field->type->element;
     /* The references are in `views` and in `kept`. */
-    return Py_REFCNT(block) == 2 && !block->kept && overwrite_items(element, block->data, block->size / element->size, value);
+    return Py_REFCNT(block) == 2 && !block->kept && overwrite_items(element, block->data, block->count, value);
 }
 
 static NOINLINE int set_list(Record *record, const cb_field *field, PyObject *value) {
     char *place = record->data + field->offset;
-    if (overwrite_list(record, field, value)) return 0;
     if (store(field, field->type, place, value, record->block)) return -1;
     OWNED block = (PyObject *)own_array(record, field);
+    if (block) ((Block *)block)->count = ((Block *)block)->size / field->type->element->size;
     if (remember_view(record, field, block && !((Block *)block)->kept ? block : NULL)) return -1;
     if (!field->count || field->flags & CB_REPLACED) return 0;
     /* Even an empty list leaves a block, by which a call can check the count. */
@@ -106,13 +109,76 @@ static NOINLINE int set_list(Record *record, const cb_field *field, PyObject *va
     return 0;
 }
 
-static int set_member(Record *record, PyObject *value, const cb_field *field) {
+static NOINLINE int set_member(Record *record, PyObject *value, const cb_field *field) {
     if (require_member(record, field)) return -1;
     if (!value) return REFUSE(PyExc_AttributeError, field, "is part of a C struct and cannot be deleted");
     char *place = record->data + field->offset;
     if (field->bit_width) return store_bits(field, place, value);
     if (field->type->kind <= CB_HANDLE) return store_scalar(field, field->type, place, value);
     return field->type->kind == CB_LIST ? set_list(record, field, value) : store(field, field->type, place, value, record->block);
+}
+
+/* The commonest kinds of member have accessors of their own, which leave all but the usual case to those above. */
+
+#define INTEGER_ACCESSORS(type, is_signed)                                                                              \
+    static PyObject *get_##type(Record *record, const cb_field *field) {                                                \
+        if (!has_member(record, field)) return get_member(record, field);                                               \
+        return new_integer((uint64_t)*(type *)(record->data + field->offset), is_signed);                               \
+    }                                                                                                                   \
+    static int set_##type(Record *record, PyObject *value, const cb_field *field) {                                     \
+        int64_t number;                                                                                                 \
+        if (!value || !read_short_int(value, &number) || !fits(number, 8 * sizeof(type), is_signed) || !has_member(record, field)) \
+            return set_member(record, value, field);                                                                    \
+        return *(type *)(record->data + field->offset) = (type)number, 0;                                               \
+    }
+INTEGER_ACCESSORS(int32_t, true)
+INTEGER_ACCESSORS(uint32_t, false)
+INTEGER_ACCESSORS(uint64_t, false)
+
+static PyObject *get_view(Record *record, const cb_field *field) {
+    PyObject *view = has_member(record, field) ? remembered_view(record, field) : NULL;
+    return view ? view : get_member(record, field);
+}
+
+static PyObject *get_float(Record *record, const cb_field *field) {
+    if (!has_member(record, field)) return get_member(record, field);
+    char *place = record->data + field->offset;
+    return PyFloat_FromDouble(field->type->size == 8 ? *(double *)place : *(float *)place);
+}
+
+static int set_float(Record *record, PyObject *value, const cb_field *field) {
+    cb_slot slot;
+    if (!value || !PyFloat_CheckExact(value) || !read_float(field->type, value, &slot) || !has_member(record, field))
+        return set_member(record, value, field);
+    return write_integer(record->data + field->offset, field->type->size, slot.u), 0;
+}
+
+static int set_address(Record *record, PyObject *value, const cb_field *field) {
+    int64_t number;
+    if (!value || !read_short_int(value, &number) || number < 0 || record->block->kept || !has_member(record, field))
+        return set_member(record, value, field);
+    return *(int64_t *)(record->data + field->offset) = number, 0;
+}
+
+static int set_array_pointer(Record *record, PyObject *value, const cb_field *field) {
+    return value && has_member(record, field) && overwrite_list(record, field, value) ? 0 : set_member(record, value, field);
+}
+
+static PyGetSetDef accessors_of(cb_field *field) {
+    const cb_type *type = field->type;
+#define ACCESSORS(get, set) (PyGetSetDef){field->name, (getter)get, (setter)set, NULL, field}
+    switch (field->bit_width ? CB_BOOL : type->kind) {
+    case CB_INTEGER:
+        if (type->size == 4) return type->is_signed ? ACCESSORS(get_int32_t, set_int32_t) : ACCESSORS(get_uint32_t, set_uint32_t);
+        return type->size == 8 && !type->is_signed ? ACCESSORS(get_uint64_t, set_uint64_t) : ACCESSORS(get_member, set_member);
+    case CB_FLOAT: return ACCESSORS(get_float, set_float);
+    case CB_HANDLE:
+    case CB_RECORD: return ACCESSORS(get_view, set_member);
+    case CB_ADDRESS:
+    case CB_KERNEL_PARAMS: return ACCESSORS(get_uint64_t, set_address);
+    case CB_LIST: return ACCESSORS(get_member, set_array_pointer);
+    default: return ACCESSORS(get_member, set_member);
+    }
 }
 
 /* A repr shows every arm of a union, so it follows no pointer that it did not make. */

@@ -37,6 +37,9 @@ COLD static int explain_left_out(PyObject *module) {
     return done ? 0 : -1;
 }
 
+/* The row that may take a call over from this one. */
+static inline cb_function *next_row(const cb_function *row) { return row->shortcut ? row->shortcut : row->older; }
+
 /* The private module of a direct library gets the plain bindings of the hand-written functions. */
 COLD static int populate(PyObject *module, cb_library *library) {
     OWNED name = PyModule_GetNameObject(module);
@@ -47,6 +50,8 @@ COLD static int populate(PyObject *module, cb_library *library) {
         if (define(module, each->name, each->text ? PyUnicode_FromString(each->text) : new_integer(each->value, each->is_signed)))
             return -1;
     for (cb_function *each = library->functions; each->method.ml_name; each++) {
+        for (cb_function *row = each; row; row = next_row(row)) row->start = call_first;
+        if (each->plain) each->plain->start = call_first;
         cb_function *row = each->raises ? each->plain : each;
         if (row && define(module, row->method.ml_name, PyCFunction_NewEx(&row->method, module, name))) return -1;
     }
@@ -54,6 +59,17 @@ COLD static int populate(PyObject *module, cb_library *library) {
     library->success = Py_BuildValue("(N)", load_enum(library->status, &status));
     if (!library->success || define(module, "sizeof", imported("cuda.bindings._runtime", "sizeof"))) return -1;
     return explain_left_out(module);
+}
+
+COLD static int find_struct_classes(PyObject *module, cb_function *row) {
+    for (cb_field *param = row->params; param < row->params + row->param_count; param++) {
+        if (param->type->kind != CB_STRUCTS) continue;
+        OWNED cls = PyObject_GetAttrString(module, param->type->name);
+        cb_type *ctype = cls ? description((PyTypeObject *)cls) : NULL;
+        if (!ctype) return -1;
+        param->type = ctype;
+    }
+    return 0;
 }
 
 /* Adds the functions to a direct library's public module, which has defined the struct classes that they name. */
@@ -64,13 +80,8 @@ COLD static PyObject *publish(PyObject *args, cb_library *library) {
     if (!name) return NULL;
     library->error = Py_NewRef(error), library->check_option = Py_XNewRef(check);
     for (cb_function *each = library->functions; each->method.ml_name; each++) {
-        for (cb_field *param = each->params; param < each->params + each->param_count; param++) {
-            if (param->type->kind != CB_STRUCTS) continue;
-            OWNED cls = PyObject_GetAttrString(module, param->type->name);
-            cb_type *ctype = cls ? description((PyTypeObject *)cls) : NULL;
-            if (!ctype) return NULL;
-            param->type = ctype;
-        }
+        for (cb_function *row = each; row; row = next_row(row))
+            if (find_struct_classes(module, row)) return NULL;
         if (define(module, each->method.ml_name, PyCFunction_NewEx(&each->method, module, name))) return NULL;
     }
     return explain_left_out(module) ? NULL : Py_NewRef(Py_None);

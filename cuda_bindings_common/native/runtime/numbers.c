@@ -18,7 +18,17 @@ static inline uint64_t read_typed(const cb_type *ctype, const void *place) {
     return read_integer(place, ctype->size, ctype->is_signed);
 }
 
-static inline PyObject *new_integer(uint64_t number, bool is_signed) {
+/* CPython's own objects for these, without the call. */
+static PyObject *small_ints[256];
+
+COLD static int find_small_ints(void) {
+    for (int number = 0; number < (int)Py_ARRAY_LENGTH(small_ints); number++)
+        if (!(small_ints[number] = PyLong_FromLong(number))) return -1;
+    return 0;
+}
+
+static INLINE PyObject *new_integer(uint64_t number, bool is_signed) {
+    if (number < Py_ARRAY_LENGTH(small_ints)) return Py_NewRef(small_ints[number]);
     return is_signed || (int64_t)number >= 0 ? PyLong_FromLongLong((int64_t)number) : PyLong_FromUnsignedLongLong(number);
 }
 
@@ -31,13 +41,35 @@ static INLINE bool fits(int64_t number, int bits, bool is_signed) {
     return number >= 0 && number >> (bits - 1) <= 1;
 }
 
-/* Whether `value` is an int of 64 signed bits or fewer. Never raises. */
-static INLINE bool read_int(PyObject *value, int64_t *number) {
-    if (!PyLong_Check(value)) return false;
-#if PY_VERSION_HEX >= 0x030C0000
-    if (PyUnstable_Long_IsCompact((PyLongObject *)value))
-        return *number = PyUnstable_Long_CompactValue((PyLongObject *)value), true;
+/* Whether the int has at most two digits, as any address has. A CPython whose layout is unknown here has none. */
+static INLINE bool read_digits(PyObject *value, int64_t *number) {
+#if PY_VERSION_HEX < 0x030C0000
+    const digit *digits = ((PyLongObject *)value)->ob_digit;
+    Py_ssize_t count = Py_ABS(Py_SIZE(value));
+    bool is_negative = Py_SIZE(value) < 0;
+#elif PY_VERSION_HEX < 0x030F0000
+    const digit *digits = ((PyLongObject *)value)->long_value.ob_digit;
+    uintptr_t tag = ((PyLongObject *)value)->long_value.lv_tag, count = tag >> _PyLong_NON_SIZE_BITS;
+    bool is_negative = (tag & _PyLong_SIGN_MASK) == 2;
+#else
+    const digit *digits = NULL;
+    int count = 3, is_negative = false;
 #endif
+    if (count == 1) *number = digits[0];
+    else if (count == 2) *number = digits[0] | (int64_t)digits[1] << PyLong_SHIFT;
+    else return *number = 0, !count;
+    if (is_negative) *number = -*number;
+    return true;
+}
+
+static INLINE bool read_short_int(PyObject *value, int64_t *number) {
+    return (PyLong_CheckExact(value) || PyLong_Check(value)) && read_digits(value, number);
+}
+
+/* Whether `value` is an int of 64 signed bits or fewer. Never raises. */
+static NOINLINE bool read_int(PyObject *value, int64_t *number) {
+    if (!PyLong_Check(value)) return false;
+    if (read_digits(value, number)) return true;
     int overflow;
     *number = PyLong_AsLongLongAndOverflow(value, &overflow);
     return !overflow;
@@ -88,7 +120,7 @@ static NOINLINE int any_to_integer(const cb_field *field, PyObject *value, int b
 
 static int to_integer(const cb_field *field, PyObject *value, int bits, bool is_signed, uint64_t *out) {
     int64_t number;
-    if (read_int(value, &number) && fits(number, bits, is_signed)) return *out = (uint64_t)number, 0;
+    if (read_short_int(value, &number) && fits(number, bits, is_signed)) return *out = (uint64_t)number, 0;
     return any_to_integer(field, value, bits, is_signed, out);
 }
 
@@ -127,11 +159,11 @@ static INLINE bool read_float(const cb_type *ctype, PyObject *value, cb_slot *ou
 static INLINE int to_scalar(const cb_field *field, const cb_type *ctype, PyObject *value, cb_slot *out) {
     if ((PyObject *)Py_TYPE(value) == ctype->cls && ctype->kind == CB_HANDLE)
         return out->u = read_typed(ctype, ((Handle *)value)->place), 0;
-    if (ctype->kind >= CB_INTEGER && read_int(value, &out->i) && fits(out->i, ctype->size * 8, ctype->is_signed)) return 0;
+    if (ctype->kind >= CB_INTEGER && read_short_int(value, &out->i) && fits(out->i, ctype->size * 8, ctype->is_signed)) return 0;
     return PyFloat_CheckExact(value) && read_float(ctype, value, out) ? 0 : other_to_scalar(field, ctype, value, out);
 }
 
-static INLINE int store_scalar(const cb_field *field, const cb_type *ctype, void *place, PyObject *value) {
+static NOINLINE int store_scalar(const cb_field *field, const cb_type *ctype, void *place, PyObject *value) {
     cb_slot slot;
     if (to_scalar(field, ctype, value, &slot)) return -1;
     write_integer(place, ctype->size, slot.u);

@@ -123,7 +123,8 @@ COLD static PyObject *bytes_from_list(const cb_field *field, PyObject *list) {
     return Py_XNewRef(chars);
 }
 
-static NOINLINE int store_chars(const cb_field *field, const cb_type *ctype, char *place, PyObject *value) {
+/* Returns how many bytes `value` had. */
+static NOINLINE Py_ssize_t store_chars(const cb_field *field, const cb_type *ctype, char *place, PyObject *value) {
     OWNED chars = PyList_Check(value) || PyTuple_Check(value) ? bytes_from_list(field, value) : Py_NewRef(value);
     if (!chars) return -1;
     if (!PyObject_CheckBuffer(chars)) return WRONG_TYPE(field, "bytes", value);
@@ -135,7 +136,7 @@ static NOINLINE int store_chars(const cb_field *field, const cb_type *ctype, cha
         return REFUSE(LengthError, field, "takes %s %u bytes, not %zd", is_exact ? "exactly" : "at most", ctype->size, view->len);
     memmove(place, view->buf, view->len);
     memset(place + view->len, 0, ctype->size - view->len);
-    return 0;
+    return view->len;
 }
 
 static PyObject *as_tuple(const cb_field *field, PyObject *value) {

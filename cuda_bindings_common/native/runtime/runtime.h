@@ -50,6 +50,7 @@ typedef struct {
     PyObject *kept;             /* for each pointer in the memory, by its address, the object that it points into */
     PyObject *base;             /* one more object to keep alive, such as the owner of foreign memory */
     cb_field *member, *counter; /* of an array that was assigned to a pointer member: that, and its count */
+    Py_ssize_t count;           /* and how many items it has */
     bool readonly;
     _Alignas(16) char room[256]; /* spares most structs a second allocation */
 } Block;
@@ -95,6 +96,14 @@ static PyTypeObject *BlockType, *PinType, *HandleType, *RecordType, *StructsType
 static inline bool is_handle(PyObject *value) { return PyObject_TypeCheck(value, HandleType); }
 static inline bool is_record(PyObject *value) { return PyObject_TypeCheck(value, RecordType); }
 static inline bool is_structs(PyObject *value) { return PyObject_TypeCheck(value, StructsType); }
+
+/* In wrappers.c. */
+static cb_start call_first, call_generally;
+
+/* `args` has one item for each parameter that the row takes. */
+static inline PyObject *call_row(cb_function *row, PyObject *const *args) {
+    return OBSERVE(row->start)(NULL, args, row->taken, NULL, row);
+}
 
 /* In classes.c. */
 static PyObject *construct(PyObject *cls, PyObject *const *args, size_t count, PyObject *names);

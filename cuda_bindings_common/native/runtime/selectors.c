@@ -22,6 +22,7 @@ COLD static cb_function *copy_row(const cb_function *function) {
     cb_function *row = permanent(1, sizeof(cb_function) + function->param_count * sizeof(cb_field));
     if (!row) return NULL;
     *row = *function;
+    row->start = call_first, row->script = NULL, row->wrapper = NULL, row->found = NULL;
     row->params = memcpy(row + 1, function->params, function->param_count * sizeof(cb_field));
     return row;
 }
@@ -63,7 +64,7 @@ COLD static Selection *make_selection(const cb_function *function, PyObject *for
     return selection ? memcpy(selection, &found, sizeof found) : NULL;
 }
 
-static const cb_function *row_for(const Selection *selection, uint64_t key) {
+static cb_function *row_for(const Selection *selection, uint64_t key) {
     const cb_field *param = &selection->any->params[selection->key];
     if (key < SELECTABLE && selection->rows[key]) return selection->rows[key];
     complain(PyExc_ValueError, param, "is %llu, whose type is unknown. Pass a member of %s.", (unsigned long long)key,
@@ -72,11 +73,11 @@ static const cb_function *row_for(const Selection *selection, uint64_t key) {
 }
 
 /* The key is a list, and C gets a pointer to room for each value. */
-static PyObject *select_many(const Selection *selection, Frame *frame, PyObject *const *args) {
+static PyObject *select_many(const Selection *selection, Frame *frame) {
     const cb_function *function = selection->any;
     int status = 0, value = selection->value;
     uint64_t count;
-    if (convert_arguments(function, frame, args) || settle_lengths(function, frame, &status) ||
+    if (convert_arguments(function, frame) || settle_lengths(function, frame, &status) ||
         read_sibling(function, frame, function->params[selection->key].count, &count))
         return NULL;
     const uint32_t *keys = frame->slots[selection->key].p;
@@ -89,7 +90,7 @@ static PyObject *select_many(const Selection *selection, Frame *frame, PyObject 
     char **places = frame->slots[value].p = ((Block *)frame->held[value])->data;
     for (uint64_t index = 0; index < count; index++) places[index] = (char *)(places + count) + index * room;
     if (invoke(function, frame->slots, &status)) return NULL;
-    if (status) return failure(function, status, NULL);
+    if (status) return failure(function, status, frame->slots, frame->args);
     OWNED values = PyList_New(0);
     for (uint64_t index = 0; values && index < count; index++)
         if (append_new(values, load(selection->rows[keys[index]]->params[value].type, places[index], NULL))) return NULL;
@@ -100,11 +101,11 @@ static PyObject *run_selected(const Selection *selection, PyObject *const *args)
     const cb_field *param = &selection->any->params[selection->key];
     if (param->role == CB_IN_LIST) {
         Frame frame;
-        start(&frame);
-        PyObject *result = select_many(selection, &frame, args);
+        start(&frame, args);
+        PyObject *result = select_many(selection, &frame);
         return let_go(&frame), result;
     }
     uint64_t key;
-    const cb_function *row = to_integer(param, args[selection->argument], 32, false, &key) ? NULL : row_for(selection, key);
-    return row ? run(row, args) : NULL;
+    cb_function *row = to_integer(param, args[selection->argument], 32, false, &key) ? NULL : row_for(selection, key);
+    return row ? call_row(row, args) : NULL;
 }

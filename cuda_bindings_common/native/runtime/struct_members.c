@@ -4,11 +4,12 @@
 typedef struct Member {
     PyObject_HEAD
     cb_type *owner;         /* NULL until it is placed */
+    PyTypeObject *cls;      /* the owner's */
     cb_type *type;          /* of one item */
     cb_type number;
     cb_field field;
     uint32_t length;        /* of an array within the struct */
-    bool is_pointer, is_number;
+    bool is_pointer, is_number, is_integer, is_nested;
     struct Member *counter; /* says how many items are in use */
     PyObject *name;
 } Member;
@@ -34,13 +35,11 @@ COLD static PyObject *place_member(Member *member, PyObject *args) {
     member->counter = PyObject_TypeCheck(counter, MemberType) ? (Member *)Py_NewRef(counter) : NULL;
     member->name = Py_NewRef(name), member->is_pointer = is_pointer, member->field.owner = "setattr()";
     member->is_number = member->type->kind <= CB_INTEGER && !member->length && !is_pointer;
+    member->is_integer = member->is_number && member->type->kind == CB_INTEGER;
+    member->is_nested = member->type->kind == CB_STRUCTS && !member->length && !is_pointer;
     if (!(member->field.name = PyUnicode_AsUTF8(Py_NewRef(label))) || !(member->owner = description(owner))) return NULL;
+    member->cls = (PyTypeObject *)member->owner->cls;
     Py_RETURN_NONE;
-}
-
-/* The class alone does not tell, because a program can assign to `__class__`. */
-static inline bool holds(PyObject *value, const cb_type *ctype) {
-    return ((PyObject *)Py_TYPE(value) == ctype->cls || is_structs(value)) && ((Structs *)value)->ctype == ctype;
 }
 
 static inline int require_owner(Member *member, PyObject *instance) {
@@ -99,13 +98,24 @@ static NOINLINE PyObject *get_other(Member *member, Structs *structs) {
     return PyObject_Vectorcall(read, (PyObject *[]){(PyObject *)member, (PyObject *)structs, column}, 3, NULL);
 }
 
-static PyObject *get_struct_member(Member *member, PyObject *instance, PyObject *cls) {
+static NOINLINE PyObject *get_any(Member *member, PyObject *instance) {
     if (!instance || instance == Py_None) return Py_NewRef(member);
     if (require_owner(member, instance)) return NULL;
     Structs *structs = (Structs *)instance;
     if (!member->is_number || structs->count != 1) return get_other(member, structs);
     char *place = structs->data + member->field.offset;
     return member->number.kind == CB_INTEGER ? load_integer(&member->number, place) : load(&member->number, place, NULL);
+}
+
+/* Whether `instance` is one struct of exactly the member's class. */
+static INLINE bool is_one_owner(Member *member, PyObject *instance) {
+    Structs *structs = (Structs *)instance;
+    return instance && Py_TYPE(instance) == member->cls && structs->ctype == member->owner && structs->count == 1;
+}
+
+static PyObject *get_struct_member(Member *member, PyObject *instance, PyObject *cls) {
+    if (!member->is_integer || !is_one_owner(member, instance)) return get_any(member, instance);
+    return load_integer(&member->number, ((Structs *)instance)->data + member->field.offset);
 }
 
 static void set_count(Member *member, Structs *structs, uint64_t count) {
@@ -167,7 +177,7 @@ static NOINLINE int set_other(Member *member, Structs *structs, PyObject *value)
     return done ? 0 : -1;
 }
 
-static int set_struct_member(Member *member, PyObject *instance, PyObject *value) {
+static NOINLINE int set_any(Member *member, PyObject *instance, PyObject *value) {
     Structs *structs = (Structs *)instance;
     if (require_owner(member, instance) || require_writable(structs)) return -1;
     if (!value) return REFUSE(PyExc_AttributeError, &member->field, "is part of a C struct and cannot be deleted");
@@ -179,6 +189,21 @@ static int set_struct_member(Member *member, PyObject *instance, PyObject *value
     for (char *place = structs->data + member->field.offset; count--; place += structs->stride)
         write_integer(place, member->number.size, slot.u);
     return 0;
+}
+
+static int set_struct_member(Member *member, PyObject *instance, PyObject *value) {
+    Structs *structs = (Structs *)instance, *source = (Structs *)value;
+    if (!value || !is_one_owner(member, instance) || structs->block->readonly) return set_any(member, instance, value);
+    char *place = structs->data + member->field.offset;
+    cb_slot slot;
+    if (member->is_integer && read_short_int(value, &slot.i) && fits(slot.i, member->number.size * 8, member->number.is_signed))
+        return write_integer(place, member->number.size, slot.u), 0;
+    if (member->is_number && PyFloat_CheckExact(value) && read_float(&member->number, value, &slot))
+        return write_integer(place, member->number.size, slot.u), 0;
+    if (member->is_nested && (PyObject *)Py_TYPE(value) == member->type->cls && source->ctype == member->type && source->count == 1 &&
+        !source->block->kept && !structs->block->kept)
+        return memmove(place, source->data, source->ctype->size), 0;
+    return set_any(member, instance, value);
 }
 
 static PyType_Spec member_spec = {

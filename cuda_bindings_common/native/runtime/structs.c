@@ -34,6 +34,17 @@ static int traverse_structs(Structs *structs, visitproc visit, void *arg) {
     return 0;
 }
 
+/* The class alone does not tell, because a program can assign to `__class__`. */
+static inline bool holds(PyObject *value, const cb_type *ctype) {
+    return ((PyObject *)Py_TYPE(value) == ctype->cls || is_structs(value)) && ((Structs *)value)->ctype == ctype;
+}
+
+/* As the function of this name in cuda.bindings._direct.structs. */
+static inline bool are_usual(PyObject *value, const cb_type *ctype) {
+    Structs *structs = (Structs *)value;
+    return holds(value, ctype) && structs->count && structs->count <= MAX_OUTPUT_ITEMS && is_adjacent(structs) && !structs->block->readonly;
+}
+
 static int to_count(const char *owner, const char *name, PyObject *value, uint64_t *count) {
     cb_field field = {.owner = owner, .name = name};
     return to_integer(&field, value, 32, false, count) || check_count(&field, *count) ? -1 : 0;
@@ -159,7 +170,7 @@ static NOINLINE PyObject *structs_slice(Structs *structs, PyObject *slice) {
 
 static PyObject *structs_subscript(Structs *structs, PyObject *key) {
     int64_t index;
-    if (read_int(key, &index)) return structs_item(structs, index < 0 ? index + structs->count : index);
+    if (read_short_int(key, &index)) return structs_item(structs, index < 0 ? index + structs->count : index);
     if (PySlice_Check(key)) return structs_slice(structs, key);
     return PyObject_CallMethod((PyObject *)structs, "_select", "(O)", key);
 }

@@ -24,7 +24,8 @@ static PyObject *load(cb_type *ctype, void *place, Block *owner) {
 static NOINLINE PyObject *load_items(cb_type *element, char *place, Py_ssize_t count, Block *owner) {
     PyObject *list = PyList_New(count);
     for (Py_ssize_t index = 0; list && index < count; index++) {
-        PyObject *item = load(element, place + index * element->size, owner);
+        char *at = place + index * element->size;
+        PyObject *item = element->kind == CB_INTEGER ? load_integer(element, at) : load(element, at, owner);
         if (item) PyList_SET_ITEM(list, index, item);
         else Py_CLEAR(list);
     }
@@ -59,29 +60,40 @@ static NOINLINE int store_pointer(const cb_field *field, cb_type *ctype, void **
     return 0;
 }
 
-/* Overwrites an array from a list or tuple of exactly `count` plain items: ints that fit, or handles or records of the
+/* Whether an item of an array can be written as it is, and with what number unless it is a record. Never raises. */
+static INLINE bool read_item(const cb_type *element, uint8_t kind, PyObject *item, cb_slot *slot) {
+    if (kind == CB_FLOAT) return PyFloat_CheckExact(item) && read_float(element, item, slot);
+    if (kind == CB_INTEGER) return read_short_int(item, &slot->i) && fits(slot->i, element->size * 8, element->is_signed);
+    if ((PyObject *)Py_TYPE(item) != element->cls) return false;
+    if (kind == CB_RECORD) return ((Record *)item)->is_whole && !((Record *)item)->block->kept;
+    return slot->u = ((Handle *)item)->storage, ((Handle *)item)->place == &((Handle *)item)->storage;
+}
+
+/* `kind` is a constant, so that each kind gets loops of its own. */
+static INLINE bool overwrite_each(const cb_type *element, uint8_t kind, char *place, Py_ssize_t count, PyObject **items) {
+    cb_slot slot = {0};
+    uint32_t size = element->size;
+    for (Py_ssize_t index = 0; index < count; index++)
+        if (!read_item(element, kind, items[index], &slot)) return false;
+    for (Py_ssize_t index = 0; index < count; index++, place += size) {
+        if (kind == CB_RECORD) memmove(place, ((Record *)items[index])->data, size);
+        else if (kind == CB_HANDLE) write_integer(place, size, ((Handle *)items[index])->storage);
+        else read_item(element, kind, items[index], &slot), write_integer(place, size, slot.u);
+    }
+    return true;
+}
+
+/* Overwrites an array from a list or tuple of exactly `count` plain items: numbers that fit, or handles or records of the
  * very class that point at nothing of Python's. Otherwise it does nothing, and never raises. */
 static NOINLINE bool overwrite_items(const cb_type *element, char *place, Py_ssize_t count, PyObject *value) {
     if (!PyList_CheckExact(value) && !PyTuple_CheckExact(value)) return false;
     LOCK(value);
     PyObject **items = PySequence_Fast_ITEMS(value);
-    if (PySequence_Fast_GET_SIZE(value) != count) return false;
-    bool is_number = element->kind == CB_INTEGER || element->kind == CB_ENUM;
-    int64_t number = 0;
-    for (Py_ssize_t index = 0; index < count; index++) {
-        PyObject *item = items[index];
-        bool is_plain = is_number ? read_int(item, &number) && fits(number, element->size * 8, element->is_signed)
-                        : (PyObject *)Py_TYPE(item) != element->cls ? false
-                        : element->kind == CB_HANDLE ? !((Handle *)item)->owner
-                        : element->kind == CB_RECORD && ((Record *)item)->is_whole && !((Record *)item)->block->kept;
-        if (!is_plain) return false;
-    }
-    for (Py_ssize_t index = 0; index < count; index++, place += element->size) {
-        if (is_number) read_int(items[index], &number), write_integer(place, element->size, number);
-        else if (element->kind == CB_HANDLE) write_integer(place, element->size, read_typed(element, ((Handle *)items[index])->place));
-        else memmove(place, ((Record *)items[index])->data, element->size);
-    }
-    return true;
+    if (Py_SIZE(value) != count) return false;
+    if (element->kind == CB_RECORD) return overwrite_each(element, CB_RECORD, place, count, items);
+    if (element->kind == CB_HANDLE) return overwrite_each(element, CB_HANDLE, place, count, items);
+    if (element->kind == CB_FLOAT) return overwrite_each(element, CB_FLOAT, place, count, items);
+    return (element->kind == CB_INTEGER || element->kind == CB_ENUM) && overwrite_each(element, CB_INTEGER, place, count, items);
 }
 
 static NOINLINE int store_array(const cb_field *field, cb_type *ctype, char *place, PyObject *value, Block *owner) {
@@ -102,7 +114,7 @@ static int store(const cb_field *field, cb_type *ctype, char *place, PyObject *v
         if (require_record(field, ctype, value)) return -1;
         return copy_memory(owner, place, ((Record *)value)->block, ((Record *)value)->data, ctype->size);
     case CB_BYTES:
-    case CB_TEXT: return store_chars(field, ctype, place, value);
+    case CB_TEXT: return store_chars(field, ctype, place, value) < 0 ? -1 : 0;
     case CB_STR_ARRAY: return store_str(field, ctype->size, place, value);
     case CB_ARRAY: return store_array(field, ctype, place, value, owner);
     default: return store_pointer(field, ctype, (void **)place, value, owner);

@@ -37,7 +37,7 @@ static bool are_numbers(PyObject *list) {
     LOCK(list);
     int64_t number;
     for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(list); index++)
-        if (!read_int(PySequence_Fast_GET_ITEM(list, index), &number) || number < 0) return false;
+        if (!read_short_int(PySequence_Fast_GET_ITEM(list, index), &number) || number < 0) return false;
     return true;
 }
 
@@ -73,33 +73,66 @@ static bool is_or_keeps_buffer(PyObject *value) {
     return is_record(value) ? ((Record *)value)->block->kept != NULL : PyObject_CheckBuffer(value);
 }
 
-static bool holds_buffer(PyObject *const *args, int count) {
-    for (PyObject *const *each = args; each < args + count; each++) {
-        if (PyLong_Check(*each)) continue;
-        if (is_or_keeps_buffer(*each)) return true;
-        if (!PyList_Check(*each) && !PyTuple_Check(*each)) continue;
-        LOCK(*each);
-        for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(*each); index++)
-            if (is_or_keeps_buffer(PySequence_Fast_GET_ITEM(*each, index))) return true;
+/* A struct that is passed as an address is memory of Python's too. */
+static bool holds_buffer(const cb_function *row, PyObject *const *args) {
+    for (const cb_field *param = row->params; param < row->params + row->param_count; param++) {
+        PyObject *value = param->flags & CB_TAKEN ? *args++ : NULL;
+        if (!value || PyLong_Check(value)) continue;
+        if (is_or_keeps_buffer(value) || (param->type->kind == CB_ADDRESS && is_record(value))) return true;
+        if (!PyList_Check(value) && !PyTuple_Check(value)) continue;
+        LOCK(value);
+        for (Py_ssize_t index = 0; index < PySequence_Fast_GET_SIZE(value); index++)
+            if (is_or_keeps_buffer(PySequence_Fast_GET_ITEM(value, index))) return true;
     }
     return false;
 }
 
-static NOINLINE PyObject *call_indirectly(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names,
-                                          cb_function *function) {
+static bool is_usual_for(const cb_field *param, PyObject *value) {
+    if (param->type->kind == CB_STRUCTS) return are_usual(value, param->type);
+    int64_t number;
+    return read_short_int(value, &number) && (uint64_t)number < 32 && param->offset >> number & 1;
+}
+
+/* The parameters that a shortcut lacks must be None. */
+static bool suits_shortcut(const cb_function *function, PyObject *const *args) {
+    const cb_function *row = function->shortcut;
+    for (int position = row->taken; position < function->taken; position++)
+        if (args[position] != Py_None) return false;
+    for (const cb_field *param = row->params; param < row->params + row->param_count; args += param++->flags & CB_TAKEN)
+        if (param->flags & CB_USUAL && !is_usual_for(param, *args)) return false;
+    return true;
+}
+
+static PyObject *call_wrapper(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *function) {
     PyObject *arguments[1 + CB_MAX_PARAMS], **bound = arguments + 1;
     Wrapper *wrapper = OBSERVE(function->found);
-    if (function->wrapper && !wrapper && !(wrapper = find_wrapper(module, function))) return NULL;
-    if (bind(function, args, count, names, wrapper ? wrapper->defaults : NULL, bound)) return NULL;
-    if (!wrapper) return run(function, bound);
-    if (wrapper->selection) return run_selected(wrapper->selection, bound);
-    if (wrapper->needs_buffers && !holds_buffer(bound, function->taken)) return run(function->plain, bound);
-    if (wrapper->numbers && has_only_numbers(wrapper->numbers, bound)) return run(wrapper->numbers, bound);
+    if (!wrapper && !(wrapper = find_wrapper(module, function))) return NULL;
+    if (names || count != function->taken) {
+        if (bind(function, args, count, names, wrapper->defaults, bound)) return NULL;
+        args = bound;
+    }
+    if (wrapper->selection) return run_selected(wrapper->selection, args);
+    if (function->shortcut && suits_shortcut(function, args)) return call_row(function->shortcut, args);
+    if (wrapper->needs_buffers && !holds_buffer(function->plain, args)) return call_row(function->plain, args);
+    if (wrapper->numbers && has_only_numbers(wrapper->numbers, args)) return call_row(wrapper->numbers, args);
+    for (int index = 0; index < function->taken; index++) bound[index] = args[index];
     arguments[0] = wrapper->binding;
     return PyObject_Vectorcall(wrapper->function, arguments, 1 + function->taken, NULL);
 }
 
-static PyObject *call(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *function) {
-    if (names || count != function->taken || function->wrapper) return call_indirectly(module, args, count, names, function);
-    return run(function, args);
+static NOINLINE PyObject *call_with_names(PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *function) {
+    PyObject *bound[CB_MAX_PARAMS];
+    return bind(function, args, count, names, NULL, bound) ? NULL : call_row(function, bound);
+}
+
+static PyObject *call_generally(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *function) {
+    return names || count != function->taken ? call_with_names(args, count, names, function) : run(function, args);
+}
+
+COLD static PyObject *call_first(PyObject *module, PyObject *const *args, Py_ssize_t count, PyObject *names, cb_function *function) {
+    Script *script = function->wrapper ? NULL : write_script(function);
+    if (script) PUBLISH(function->script, script);
+    cb_start *chosen = function->wrapper ? call_wrapper : !script ? call_generally : script->has_only_numbers ? call_with_numbers : call_quickly;
+    PUBLISH(function->start, chosen);
+    return chosen(module, args, count, names, function);
 }

@@ -83,7 +83,9 @@ def _argument(module: Module, call: Call, param: Field) -> str:
     if counted:
         return "1" if counted[0].role is Role.REF else str(ITEMS)
     if param.role is Role.BUFFER:
-        return "bytearray(8192)"
+        # NVIDIA's direct modules take an input only if its length is exactly the count.
+        is_exact = module.library.is_direct and param.count and Flag.WRITTEN not in param.flags
+        return f"bytes({ITEMS})" if is_exact else "bytearray(8192)"
     if param.role is Role.IN_LIST:
         return f"[{_value(module, param.shape)}] * {max(param.extra, ITEMS)}"
     return "room" if param.role is Role.REF and module.library.is_direct else _value(module, param.shape)
@@ -97,7 +99,8 @@ def _hand_written_arguments(call: Call, definition: ast.FunctionDef) -> Iterator
 
 def _irregular_kind(module: Module, call: Call) -> str:
     if module.library.is_direct:
-        return "hand-written Python" if table_row(module, call).wrapper else "request in a struct"
+        row = table_row(module, call)
+        return "hand-written Python" if row.wrapper and not row.shortcut else "request in a struct"
     return {"attributes": "attribute", "options": "JIT options"}.get(
         call.wrapper.partition(".")[0], "hand-written Python"
     )

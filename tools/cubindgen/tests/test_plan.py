@@ -1,6 +1,7 @@
 import pytest
 
 from cubindgen.errors import GeneratorError
+from cubindgen.generate import generate
 from cubindgen.plan.model import Flag, Kind, Role
 
 TYPES = "typedef struct s_st *handle; typedef struct { int x; } box; typedef unsigned long long address;\n"
@@ -126,3 +127,11 @@ def test_a_word_that_cannot_be_honoured_is_refused(project, direct, overrides, m
         project.make_direct()
     with pytest.raises(GeneratorError, match=message):
         project.generate("status_t f(int *n);", overrides)
+
+
+def test_only_a_rule_that_names_a_function_lets_it_keep_the_gil(project):
+    rule = '[[function]]\nmatch = ["version", "size*"]\nkeeps-gil = true\nreason = "."'
+    project.generate("status_t start(void);", rule)
+    project.write("status_t start(void); status_t version(void); status_t size_later(void);", rule)
+    rows = generate(project.toolkit, project.common, project.root)["tiny.c"].splitlines()
+    assert [row.split('"')[1] for row in rows if ".keeps_gil" in row] == ["version"]

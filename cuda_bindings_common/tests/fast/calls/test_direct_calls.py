@@ -2,15 +2,11 @@
 
 import ctypes
 import errno
-import inspect
 import pickle
-import re
 from pathlib import Path
 
 import pytest
-from cuda.bindings import _nvml, nvml
-from cuda.bindings._direct.errors import Checked
-from cuda.bindings._irregular import nvml_arrays, nvml_requests
+from cuda.bindings import nvml
 
 from cutesting import child, extensions, headers, memory, native
 from cutesting.echo import stand_ins
@@ -198,29 +194,3 @@ def test_every_versioned_struct_carries_its_version(nvml_echo):
     classes = {each for each in vars(nvml).values() if "version" in getattr(each, "_members", ())}
     # The library sets these two.
     assert {each.__name__ for each in classes if not each._version} == {"VgpuMetadata", "VgpuPgpuMetadata"}
-
-
-@pytest.mark.parametrize("items", [0, 3])
-def test_a_function_in_the_tables_does_what_its_hand_written_source_says(nvml_echo, items):
-    def outcome(name, function, arguments):
-        c_name = re.search(r"C: .*?(\w+)\(", getattr(nvml, name).__doc__)[1]
-        responder = answer(nvml_echo, c_name, items)
-        result = function(*arguments)
-        if not hasattr(result, "_members"):
-            return responder.log, result
-        values = {member: getattr(result, member) for member in result._members}
-        return responder.log, {key: len(value) if hasattr(value, "__len__") else value for key, value in values.items()}
-
-    compared = 0
-    for module in (nvml_requests, nvml_arrays):
-        for name, source in vars(module).items():
-            parameters = (
-                [*inspect.signature(source).parameters.values()][1:]
-                if inspect.isbuiltin(getattr(_nvml, name, None))
-                else None
-            )
-            if parameters is not None and all(each.annotation == "int" for each in parameters):
-                arguments, checked = [201] * len(parameters), Checked(getattr(_nvml, name), nvml.NvmlError.for_status)
-                assert outcome(name, getattr(nvml, name), arguments) == outcome(name, source, [checked, *arguments])
-                compared += 1
-    assert compared > 30

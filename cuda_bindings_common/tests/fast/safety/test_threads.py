@@ -2,11 +2,12 @@
 
 import ctypes
 import threading
+from pathlib import Path
 
 import pytest
 from cuda.bindings import driver, runtime
 
-from cutesting import child
+from cutesting import child, environment, headers, native
 from cutesting.echo import stand_ins
 
 # Only a deadlock lasts this long.
@@ -63,3 +64,36 @@ def test_many_threads_make_their_first_call_together():
             print(sum(pool.map(first_call, range(16))), sum(call["Flags"] for call in echo.calls))
     """
     assert child.run(code, stand_ins.build("driver")) == f"16 {sum(range(16))}"
+
+
+# Counts while `locks` is not negative. Each function is passed on with all the arguments that registers can hold.
+LOCK_COUNTER = """
+    #define _GNU_SOURCE
+    #include <dlfcn.h>
+    #include <string.h>
+    int locks = -1;
+    #define COUNTED(name) long name(long a, long b, long c, long d, long e, long f, long g) { \\
+        static long (*real)(long, long, long, long, long, long, long); Dl_info caller; \\
+        if (!real) real = dlsym(RTLD_NEXT, #name); \\
+        if (locks >= 0 && dladdr(__builtin_return_address(0), &caller)) \\
+            locks += !!strstr(caller.dli_fname, "/libnv"); \\
+        return real(a, b, c, d, e, f, g); }
+    COUNTED(pthread_mutex_lock) COUNTED(pthread_rwlock_rdlock) COUNTED(pthread_rwlock_wrlock) COUNTED(sem_wait)
+"""
+
+
+@pytest.mark.skipif(
+    environment.target_platform() != "linux-64", reason="needs LD_PRELOAD, in a process with no emulator"
+)
+def test_a_function_that_keeps_the_gil_takes_no_lock():
+    root = environment.REPOSITORY / f"cuda_bindings_{environment.major()}"
+    plans = {name: headers.planned(name, root) for name in ("nvrtc", "nvjitlink", "nvvm", "nvfatbin")}
+    names = [f"{name}.{call.name}" for name, plan in plans.items() for call in plan.calls if call.keeps_gil]
+    counter = native.library_of(LOCK_COUNTER, "libcounter.so")
+    arguments = [counter, *names, "nvrtc.nvrtcCompileProgram"]
+    found = child.run(
+        "import kept_gil; kept_gil.main()", *arguments, env={"LD_PRELOAD": str(counter)}, path=Path(__file__).parent
+    )
+    *counts, compiling = (line.split() for line in found.splitlines())
+    assert counts == [[name, "0"] for name in names] and len(names) > 15
+    assert int(compiling[1]) > 0

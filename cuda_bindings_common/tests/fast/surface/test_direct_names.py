@@ -53,8 +53,9 @@ def test_a_respelled_member_has_both_names():
     assert (info.index, info.ind_ex, data["index"][0], data["ind_ex"][0]) == (3, 3, 3, 3)
 
 
+@pytest.mark.parametrize("finds_by_id", [True, False])
 @pytest.mark.parametrize("allowed", [2, 300])
-def test_mig_instances_get_the_room_that_their_profile_allows(echo, allowed):
+def test_mig_instances_get_the_room_that_their_profile_allows(echo, allowed, finds_by_id):
     """As nvml.h describes it: the count is only written, and the array must hold the profile's `instanceCount`."""
 
     def profile(call):
@@ -63,6 +64,9 @@ def test_mig_instances_get_the_room_that_their_profile_allows(echo, allowed):
 
     handles = range(1, allowed + 1)
     echo.script("nvmlDeviceGetGpuInstanceProfileInfoV", during=profile)
+    if hasattr(nvml, "device_get_gpu_instance_profile_info_by_id_v"):
+        status = 0 if finds_by_id else nvml.Return.ERROR_NOT_SUPPORTED
+        echo.script("nvmlDeviceGetGpuInstanceProfileInfoByIdV", during=profile, result=status)
     answer = {"gpuInstances": b"".join(map(memory.u64, handles)), "count": memory.i32(allowed)}
     echo.script("nvmlDeviceGetGpuInstances", write=answer)
     assert list(nvml.device_get_gpu_instances(1, 19)) == list(handles)

@@ -1,5 +1,6 @@
 """Text and lengths, for the members and the hand-written functions that the runtime does not convert itself."""
 
+from cuda.bindings._direct.annotations import Buffer
 from cuda.bindings._runtime import LengthError, checked_integer
 from cuda.bindings._runtime import NotABufferError as NotABufferError  # Pickles name it here.
 
@@ -26,3 +27,7 @@ def length(function: str, name: str, value: object) -> int:
 def decoded(raw: bytes | bytearray | None) -> str:
     """Up to the terminator, which a full array may lack. A byte that is not UTF-8 is kept, as in a file's name."""
     return raw.partition(b"\0")[0].decode(errors="surrogateescape") if raw else ""
+
+
+def size_of(buffer: Buffer) -> int:
+    return memoryview(buffer).nbytes

@@ -118,13 +118,20 @@ class TextAt(Member):
 
 
 class Nested(Member):
+    def __init__(self, offset: int, item: Item) -> None:
+        super().__init__(offset, item)
+        self.opaque = numpy.dtype((numpy.void, self.item_dtype.itemsize))
+
     def read(self, struct: Base, column: Array) -> Any:
         return column.view(numpy.recarray) if isinstance(struct, StructArray) else self.wrapped(struct, column[:1])
 
     def write(self, struct: Base, column: Array, value: Any) -> None:
-        column[...] = (
-            value if isinstance(value, numpy.ndarray) and value.dtype == self.item_dtype else self.items(value)
-        )
+        # A record array's dtype is another object with the same fields, and comparing those one by one is slow.
+        is_same = isinstance(value, numpy.ndarray) and value.dtype.names is self.item_dtype.names
+        if is_same and value.itemsize == column.itemsize:  # As bytes, which numpy copies several times faster.
+            column.view(self.opaque)[...] = numpy.ndarray.view(value, self.opaque, numpy.ndarray)
+        else:
+            column[...] = self.items(value)
 
 
 class Items(Member):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import operator
-from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeVar
 
 import numpy
 from cuda.bindings._direct.annotations import Array, Buffer
+from cuda.bindings._direct.arguments import MAX_OUTPUT_ITEMS
 from cuda.bindings._runtime import LengthError, Structs, checked_integer
 
 if TYPE_CHECKING:
@@ -165,3 +166,11 @@ def address(function: str, name: str, value: object, cls: type[Base], count: Any
     if cls._version and not value._array["version"].any():
         value["version"] = cls._version
     return value.ptr
+
+
+def are_usual(value: object, cls: type[S]) -> TypeGuard[S]:
+    """Whether C can be handed these as they are: they are of that class, adjacent and writable, and there are some."""
+    if not isinstance(value, cls) or not 0 < len(value) <= MAX_OUTPUT_ITEMS:
+        return False
+    array = value._array
+    return array.dtype is cls._dtype and array.flags.c_contiguous and array.flags.writeable

@@ -133,6 +133,7 @@ def _require_sizes(call: Call, name: str, starts: Any, sizes: Any, count: object
                 )
 
 
+@only_for_buffers
 def pitched_pointer(call: Call, memory: object, *layout: object) -> Any:
     made: Any = call(memory, *layout)
     made.ptr = memory  # Assigning is what keeps it alive.

@@ -9,11 +9,15 @@ from cuda.bindings._irregular.cufile_transfers import transfer
 
 
 def readv(call: Checked, fh: int, iov: cufile.IOVec, file_offset: int, flags: int = 0) -> int:
-    return _transfer(call, "readv", fh, iov, file_offset, flags)
+    if not structs.are_usual(iov, cufile.IOVec):
+        return _transfer(call, "readv", fh, iov, file_offset, flags)
+    return transfer(call, fh, iov, len(iov), file_offset, flags)
 
 
 def writev(call: Checked, fh: int, iov: cufile.IOVec, file_offset: int, flags: int = 0) -> int:
-    return _transfer(call, "writev", fh, iov, file_offset, flags)
+    if not structs.are_usual(iov, cufile.IOVec):
+        return _transfer(call, "writev", fh, iov, file_offset, flags)
+    return transfer(call, fh, iov, len(iov), file_offset, flags)
 
 
 def _transfer(call: Checked, function: str, fh: int, iov: cufile.IOVec, *rest: int) -> int:

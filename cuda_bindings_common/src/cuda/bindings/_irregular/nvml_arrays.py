@@ -11,6 +11,7 @@ from cuda.bindings import nvml
 from cuda.bindings._direct import arguments, lists, structs
 from cuda.bindings._direct.annotations import Numbers
 from cuda.bindings._direct.errors import Checked
+from cuda.bindings._runtime import pinned_address
 
 S = TypeVar("S", bound=structs.Struct)
 TOO_SMALL = nvml.Return.ERROR_INSUFFICIENT_SIZE
@@ -29,7 +30,7 @@ def with_array(call: Checked, cls: type[S], pointer: str, *leading: object, **me
     return struct
 
 
-def _with_tail(call: Checked, cls: type[S], handle: int) -> S:
+def with_tail(call: Checked, cls: type[S], handle: int) -> S:
     """A struct that ends in opaque data of any length."""
     size, block = cls._dtype.itemsize, bytearray()
 
@@ -43,46 +44,69 @@ def _with_tail(call: Checked, cls: type[S], handle: int) -> S:
     return cls.from_buffer(memoryview(block)[:size])
 
 
-def _fetch(call: Checked, leading: tuple[object, ...], *items: lists.Item) -> list[Any]:
+def fetch(call: Checked, leading: tuple[object, ...], *items: lists.Item) -> list[Any]:
     outcome, *arrays = lists.fetch(lambda *rest: call.unchecked(*leading, *rest), *items, too_small=TOO_SMALL)
     call.check(outcome)
     return arrays
 
 
-def _field_values(values: nvml.FieldValue | Sequence[int | tuple[int, int]]) -> nvml.FieldValue:
-    if isinstance(values, nvml.FieldValue):
-        return values
-    if isinstance(values, str) or not hasattr(values, "__len__"):
-        raise TypeError(f"values must be a FieldValue or a sequence of field ids, not {type(values).__name__}")
-    fields = nvml.FieldValue(len(values))
-    for field, value in zip(fields, values, strict=True):
-        field.field_id, field.scope_id = value if isinstance(value, Sequence) else (value, 0)
-    return fields
+def with_bytes(
+    call: Checked, cls: type[structs.Struct], pointer: str, size: str, *leading: object, **members: object
+) -> bytes:
+    """The data that the library writes behind the member `pointer`. Without a buffer, it reports the size."""
+    struct, data = cls._versioned(**members), bytearray()
+
+    def attempt(room: int) -> tuple[lists.Outcome, int]:
+        nonlocal data
+        data = bytearray(room)
+        struct[pointer], struct[size] = pinned_address("setattr", pointer, data if room else None)[0], room
+        return call.unchecked(*leading, struct), getattr(struct, size)
+
+    outcome, length = lists.grow(attempt, TOO_SMALL)
+    call.check(outcome)
+    return bytes(data[:length])
+
+
+def _with_fields(call: Checked, device: int, values: Any) -> nvml.FieldValue:
+    fields = values
+    if not isinstance(values, nvml.FieldValue):
+        if isinstance(values, str) or not hasattr(values, "__len__"):
+            raise TypeError(f"values must be a FieldValue or a sequence of field ids, not {type(values).__name__}")
+        fields = nvml.FieldValue(len(values))
+        for field, value in zip(fields, values, strict=True):
+            field.field_id, field.scope_id = value if isinstance(value, Sequence) else (value, 0)
+    if fields:
+        fields._require_writable()
+        call(device, len(fields), fields)
+    return fields  # type: ignore[no-any-return]
 
 
 def device_get_field_values(
     call: Checked, device: int, values: nvml.FieldValue | Sequence[int | tuple[int, int]]
 ) -> nvml.FieldValue:
-    if fields := _field_values(values):
-        fields._require_writable()
-        call(device, len(fields), fields)
-    return fields
+    if not structs.are_usual(values, nvml.FieldValue):
+        return _with_fields(call, device, values)
+    call(device, len(values), values)
+    return values
 
 
 def device_clear_field_values(
     call: Checked, device: int, values: nvml.FieldValue | Sequence[int | tuple[int, int]]
 ) -> None:
-    device_get_field_values(call, device, values)
+    if not structs.are_usual(values, nvml.FieldValue):
+        _with_fields(call, device, values)
+        return
+    call(device, len(values), values)
 
 
 def device_get_supported_performance_states(call: Checked, device: int) -> Numbers:
-    states: Numbers = lists.zeros("u4", nvml.MAX_GPU_PERF_PSTATES)
-    call(device, states, len(states) * states.itemsize)
-    return states
+    states = lists.zeros("u4", nvml.MAX_GPU_PERF_PSTATES)
+    call(device, states, arguments.size_of(states))
+    return states  # type: ignore[no-any-return]
 
 
 def device_get_retired_pages_v2(call: Checked, device: int, cause: int) -> tuple[Numbers, Numbers]:
-    addresses, times = _fetch(call, (device, cause), "u8", "u8")
+    addresses, times = fetch(call, (device, cause), "u8", "u8")
     return addresses, times
 
 
@@ -90,24 +114,25 @@ def device_get_vgpu_utilization(
     call: Checked, device: int, last_seen_time_stamp: int
 ) -> tuple[Numbers, nvml.VgpuInstanceUtilizationSample]:
     kind = ctypes.c_int()
-    (samples,) = _fetch(call, (device, last_seen_time_stamp, kind), nvml.VgpuInstanceUtilizationSample)
+    (samples,) = fetch(call, (device, last_seen_time_stamp, kind), nvml.VgpuInstanceUtilizationSample)
     # C reports one type for all the samples, and callers expect one for each.
     return array.array("i", [kind.value]) * len(samples), samples
 
 
 def system_event_set_wait(call: Checked, event_set: int, timeout_ms: int, buffer_size: int) -> nvml.SystemEventData_v1:
     events = nvml.SystemEventData_v1(arguments.length("system_event_set_wait", "buffer_size", buffer_size))
-    request = nvml.SystemEventSetWaitRequest._versioned(set=event_set, timeoutms=timeout_ms, data=events)
+    request = nvml.SystemEventSetWaitRequest()
+    request.version, request.set, request.timeoutms, request.data = request._version, event_set, timeout_ms, events
     call(request)
     return events[: request.num_event]  # type: ignore[no-any-return]
 
 
 def vgpu_instance_get_metadata(call: Checked, vgpu_instance: int) -> nvml.VgpuMetadata:
-    return _with_tail(call, nvml.VgpuMetadata, vgpu_instance)
+    return with_tail(call, nvml.VgpuMetadata, vgpu_instance)
 
 
 def device_get_vgpu_metadata(call: Checked, device: int) -> nvml.VgpuPgpuMetadata:
-    return _with_tail(call, nvml.VgpuPgpuMetadata, device)
+    return with_tail(call, nvml.VgpuPgpuMetadata, device)
 
 
 def device_get_running_process_detail_list(call: Checked, device: int, mode: int) -> nvml.ProcessDetailList_v1:

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from cuda.bindings import nvml
-from cuda.bindings._direct import lists
 from cuda.bindings._direct.errors import Checked
 from cuda.bindings._irregular import nvml_arrays, nvml_requests
-from cuda.bindings._runtime import pinned_address
 
 
 def event_set_wait_v3(call: Checked, set: int, timeout_ms: int) -> nvml.EventSetWait_v3:
@@ -24,26 +22,13 @@ def event_set_get_gpu_operational_event_context_legacy_xid_v1(
 
 
 def event_set_get_context_data_v1(call: Checked, set: int, index: int) -> bytes:
-    question, payload = nvml.EventSetGetContextData_v1(), bytearray()
-    question.index = index
-
-    def attempt(room: int) -> tuple[lists.Outcome, int]:
-        nonlocal payload
-        payload = bytearray(room)
-        # Without a buffer, the library reports the size.
-        question.data, _pin = pinned_address("event_set_get_context_data_v1", "data", payload if room else None)
-        question.data_size = room
-        return call.unchecked(set, question), question.data_size
-
-    outcome, size = lists.grow(attempt, nvml_arrays.TOO_SMALL)
-    call.check(outcome)
-    return bytes(payload[:size])
+    return nvml_arrays.with_bytes(call, nvml.EventSetGetContextData_v1, "data", "data_size", set, index=index)
 
 
 def system_get_cper_v1(call: Checked, cursor: nvml.CPERCursor_v1 | None = None) -> nvml.GetCPER_v1:
     """The next records. The cursor says which, and is advanced past them."""
-    if cursor is None:
-        return nvml_arrays.with_array(call, nvml.GetCPER_v1, "buffer")
-    records = nvml_arrays.with_array(call, nvml.GetCPER_v1, "buffer", cursor=cursor)
-    cursor.handle = records.cursor.handle
-    return records
+    if cursor is not None:
+        records = nvml_arrays.with_array(call, nvml.GetCPER_v1, "buffer", cursor=cursor)
+        cursor.handle = records.cursor.handle
+        return records
+    return nvml_arrays.with_array(call, nvml.GetCPER_v1, "buffer")

@@ -2,42 +2,53 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
+import array
+import functools
 from collections.abc import Callable
 from typing import Any
 
 from cuda.bindings import nvml
-from cuda.bindings._direct import lists
 from cuda.bindings._direct.annotations import Numbers
 from cuda.bindings._direct.errors import Checked
 
 # Far more than a GPU has slices, for a profile that only a later header names.
 _LEAST_ROOM = 64
+_NO_INSTANCE = array.array("q", [0])
+_SHARED, _COMPUTE_PROFILES = nvml.ComputeInstanceEngineProfile.SHARED, nvml.ComputeInstanceProfile.PROFILE_COUNT
 
 
 def device_get_gpu_instances(call: Checked, device: int, profile_id: int) -> Numbers:
-    def info(profile: int) -> Any:
-        return nvml.device_get_gpu_instance_profile_info_v(device, profile)
-
-    return _instances(call, device, profile_id, info, nvml.GpuInstanceProfile.PROFILE_COUNT)
+    try:
+        most = nvml.device_get_gpu_instance_profile_info_by_id_v(device, profile_id).instance_count
+    except (
+        AttributeError,
+        RuntimeError,
+        nvml.NvmlError,
+    ):  # Older headers and drivers find a profile only by its index.
+        info = functools.partial(nvml.device_get_gpu_instance_profile_info_v, device)
+        most = _most_instances(info, profile_id, nvml.GpuInstanceProfile.PROFILE_COUNT)
+    return _instances(call, device, profile_id, most)
 
 
 def gpu_instance_get_compute_instances(call: Checked, gpu_instance: int, profile_id: int) -> Numbers:
     def info(profile: int) -> Any:
-        shared = nvml.ComputeInstanceEngineProfile.SHARED
-        return nvml.gpu_instance_get_compute_instance_profile_info_v(gpu_instance, profile, shared)
+        return nvml.gpu_instance_get_compute_instance_profile_info_v(gpu_instance, profile, _SHARED)
 
-    return _instances(call, gpu_instance, profile_id, info, nvml.ComputeInstanceProfile.PROFILE_COUNT)
+    return _instances(call, gpu_instance, profile_id, _most_instances(info, profile_id, _COMPUTE_PROFILES))
 
 
-def _instances(call: Checked, owner: int, profile_id: int, info: Callable[[int], Any], profiles: int) -> Numbers:
-    room = _LEAST_ROOM
+def _most_instances(info: Callable[[int], Any], profile_id: int, profiles: int) -> int:
     for profile in range(profiles):
-        with contextlib.suppress(nvml.NvmlError):  # Each GPU has only some of the profiles.
-            if (found := info(profile)).id == profile_id:
-                room = max(room, found.instance_count)
-    instances: Numbers = lists.zeros("i8", room)
-    count = ctypes.c_uint()
+        try:
+            found = info(profile)
+        except nvml.NvmlError:  # Each GPU has only some of the profiles.
+            continue
+        if found.id == profile_id:
+            return int(found.instance_count)
+    return 0
+
+
+def _instances(call: Checked, owner: int, profile_id: int, most: int) -> Numbers:
+    instances, count = _NO_INSTANCE * max(most, _LEAST_ROOM), array.array("I", [0])
     call(owner, profile_id, instances, count)
-    return instances[: count.value]
+    return instances[: count[0]]

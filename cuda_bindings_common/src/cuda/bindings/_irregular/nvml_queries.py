@@ -29,8 +29,13 @@ def device_get_nv_link_telemetry_samples_v1(
     call: Checked, device: int, telemetry_samples: nvml.NvlinkTelemetrySample_v1 | None = None
 ) -> nvml.NvlinkTelemetrySamples_v1:
     """Each item asks for as many samples as its `samples` holds. With none, its `sample_count` receives the most."""
-    if telemetry_samples is None:
-        return nvml_requests.request(call, nvml.NvlinkTelemetrySamples_v1, device)
+    if telemetry_samples is not None:
+        _require_room(telemetry_samples)
+        return nvml_requests.request(call, nvml.NvlinkTelemetrySamples_v1, device, telemetry_samples=telemetry_samples)
+    return nvml_requests.request(call, nvml.NvlinkTelemetrySamples_v1, device)
+
+
+def _require_room(telemetry_samples: nvml.NvlinkTelemetrySample_v1) -> None:
     if not isinstance(telemetry_samples, nvml.NvlinkTelemetrySample_v1):
         raise TypeError(f"telemetry_samples must be a NvlinkTelemetrySample_v1, not {type(telemetry_samples).__name__}")
     for item in telemetry_samples:
@@ -39,4 +44,3 @@ def device_get_nv_link_telemetry_samples_v1(
                 f"sample_count is {item.sample_count}, but samples holds {len(item.samples)}. "
                 "Assign that many zeros to samples."
             )
-    return nvml_requests.request(call, nvml.NvlinkTelemetrySamples_v1, device, telemetry_samples=telemetry_samples)

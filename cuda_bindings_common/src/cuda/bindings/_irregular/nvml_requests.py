@@ -46,6 +46,10 @@ def pad(name: str, value: Buffer, length: int, *, exact: bool = False) -> bytes:
     return raw.ljust(length, b"\0")
 
 
+def used_bytes(struct: structs.Struct, member: str, size: str) -> bytes:
+    return bytes(getattr(struct, member)[: getattr(struct, size)])
+
+
 def device_get_gpu_fabric_info_v(call: Checked, device: int) -> nvml.GpuFabricInfoV:
     return newest(call, "GpuFabricInfo", device)  # type: ignore[no-any-return]
 
@@ -77,8 +81,9 @@ def device_get_dram_encryption_mode(call: Checked, device: int) -> tuple[int, in
 def device_get_conf_compute_gpu_attestation_report(
     call: Checked, device: int, nonce: Buffer
 ) -> nvml.ConfComputeGpuAttestationReport:
-    padded = pad("nonce", nonce, nvml.CC_GPU_CEC_NONCE_SIZE)
-    return request(call, nvml.ConfComputeGpuAttestationReport, device, nonce=padded)
+    return request(
+        call, nvml.ConfComputeGpuAttestationReport, device, nonce=pad("nonce", nonce, nvml.CC_GPU_CEC_NONCE_SIZE)
+    )
 
 
 def get_vgpu_compatibility(
@@ -90,14 +95,14 @@ def get_vgpu_compatibility(
 
 
 def gpu_instance_set_vgpu_scheduler_state(call: Checked, gpu_instance: int, p_scheduler: Address) -> None:
-    call(gpu_instance, _with_version("gpu_instance_set_vgpu_scheduler_state", p_scheduler, nvml.VgpuSchedulerState))
+    call(gpu_instance, with_version("gpu_instance_set_vgpu_scheduler_state", p_scheduler, nvml.VgpuSchedulerState))
 
 
 def device_set_nvlink_bw_mode(call: Checked, device: int, set_bw_mode: Address) -> None:
-    call(device, _with_version("device_set_nvlink_bw_mode", set_bw_mode, nvml.NvlinkSetBwMode))
+    call(device, with_version("device_set_nvlink_bw_mode", set_bw_mode, nvml.NvlinkSetBwMode))
 
 
-def _with_version(function: str, value: Address, cls: type[structs.Struct]) -> structs.Struct:
+def with_version(function: str, value: Address, cls: type[structs.Struct]) -> structs.Struct:
     """Callers of these two leave the version to the bindings, even when they pass an address."""
     struct = cls.from_ptr(structs.address(function, "the struct", value, cls))
     struct["version"] = cls._version

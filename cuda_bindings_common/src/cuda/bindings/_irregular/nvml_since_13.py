@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import nvml
-from cuda.bindings._direct import structs
+from cuda.bindings._direct import arguments
 from cuda.bindings._direct.annotations import Buffer
 from cuda.bindings._direct.errors import Checked
 from cuda.bindings._irregular import nvml_arrays, nvml_requests
@@ -14,13 +14,17 @@ def device_get_nvlink_info(call: Checked, device: int) -> nvml.NvLinkInfo:
 
 
 def device_read_write_prm_v1(call: Checked, device: int, in_data: Buffer) -> tuple[int, bytes]:
-    padded = nvml_requests.pad("in_data", in_data, nvml.PRM_DATA_MAX_SIZE)
-    answer = nvml_requests.request(call, nvml.PRMTLV_v1, device, data_size=memoryview(in_data).nbytes, in_data=padded)
-    return answer.status, answer.out_data[: answer.data_size].tobytes()
+    answer = nvml_requests.request(
+        call,
+        nvml.PRMTLV_v1,
+        device,
+        in_data=nvml_requests.pad("in_data", in_data, nvml.PRM_DATA_MAX_SIZE),
+        data_size=arguments.size_of(in_data),
+    )
+    return answer.status, nvml_requests.used_bytes(answer, "out_data", "data_size")
 
 
 def device_read_prm_counters_v1(call: Checked, device: int, counters: nvml.PRMCounter_v1) -> nvml.PRMCounter_v1:
-    structs.address("device_read_prm_counters_v1", "counters", counters, nvml.PRMCounter_v1, 0)
     nvml_requests.request(call, nvml.PRMCounterList_v1, device, counters=counters)
     return counters
 

@@ -61,6 +61,8 @@ def _parameter(param: Field) -> str:
 def _output(param: Field) -> str:
     if param.role is Role.OUT_TEXT:
         return "bytes"
+    if Flag.ALWAYS in param.flags and param.shape.kind is Kind.STRING:
+        return "bytes | None"
     return (
         f"list[{returned(param.shape)}]" if param.role in (Role.OUT_LIST, Role.OUT_BORROWED) else returned(param.shape)
     )

@@ -127,6 +127,8 @@ def _output(call: Call, param: Field, annotation: str) -> str:
         remark = f"Text of up to {length} bytes, with its terminator." if length else "Text, as long as it is."
     elif param.role in (Role.OUT_LIST, Role.OUT_BORROWED):
         remark = f"{length} items." if length else "As many items as the library has."
+    elif Flag.ALWAYS in param.flags:
+        remark = "It is returned after a failure too."
     return ". ".join(filter(None, [f"{param.name} (out): {annotation}", remark]))
 
 

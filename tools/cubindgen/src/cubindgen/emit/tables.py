@@ -30,7 +30,9 @@ class _Tables:
         self.module, self.api, self.docstrings = module, module.api, docstrings
         self.symbol_table, self.symbols = symbol_table(module.library, module.calls)
         self.positions = {call.name: index for index, call in enumerate(module.calls)}
-        self.plain_calls = [call.plain for call in module.calls if call.plain]
+        # The runtime stops at the nameless entry; what follows it is reached only through another row.
+        self.rows = [*module.calls, None, *(row for call in module.calls for row in _further_rows(call))]
+        self.row_indexes = {id(row): index for index, row in enumerate(self.rows)}
         self.shapes: dict[Shape, int] = {}
         self.thunks: dict[str, str] = {}
         self.fields: list[str] = []
@@ -40,9 +42,7 @@ class _Tables:
     def text(self) -> str:
         module, library = self.module, self.module.library
         exports = [f'{{"{name}", {self.type_address(shape)}}}' for name, shape in module.classes.items()]
-        # The runtime stops at the nameless entry; what follows it is reached only through a wrapper.
-        calls = [*module.calls, None, *self.plain_calls]
-        functions = [self.function(call, index) if call else "{}" for index, call in enumerate(calls)]
+        functions = [self.function(call, index) if call else "{}" for index, call in enumerate(self.rows)]
         types: list[str] = []
         while len(types) < len(self.shapes):
             types += [self.type(shape) for shape in list(self.shapes)[len(types) :]]
@@ -65,7 +65,7 @@ class _Tables:
             f"static cb_type types[{len(types)}];",
             f"static cb_function functions[{len(functions)}];",
             *(f"static int {name}(void *address, cb_slot *slots) {{ {body} }}" for body, name in self.thunks.items()),
-            *(f"CB_ENTRY(entry_{index}, functions[{index}])" for index, call in enumerate(calls) if call),
+            *(f"CB_ENTRY(entry_{index}, functions[{index}])" for index, call in enumerate(self.rows) if call),
             *_array("const cb_enumerator enumerators", self.enumerators),
             *_array("cb_field fields", self.fields),
             *_array("cb_type types", types),
@@ -140,8 +140,8 @@ class _Tables:
     def function(self, call: Call, index: int) -> str:
         params = f"&fields[{len(self.fields)}]"
         self.fields += [self.field(f"{call.name}()", param, param.offset_bits // 8) for param in call.params]
-        plain = call.plain and f"&functions[{len(self.module.calls) + 1 + self.plain_calls.index(call.plain)}]"
-        docstring = self.docstrings[call.name] if call.raises else self.docstring(call)
+        is_public = index < len(self.module.calls)
+        docstring = self.docstrings[call.name] * is_public if call.raises else self.docstring(call, is_public)
         # Only the plain binding of a hand-written function reaches C.
         thunk = self.thunk_body(call.plain if call.plain and call.wrapper else call)
         return _initializer(
@@ -159,13 +159,18 @@ class _Tables:
             symbol=self.symbols.get(call.name, -1),
             library="&library",
             wrapper=call.wrapper and f'"{call.wrapper}"',
-            plain=plain,
+            keeps_gil=call.keeps_gil,
+            plain=self.row_address(call.plain),
+            shortcut=self.row_address(call.shortcut),
+            older=self.row_address(call.older),
+            outdated=call.outdated,
         )
 
-    def docstring(self, call: Call) -> str:
+    def row_address(self, row: Call | None) -> str:
+        return f"&functions[{self.row_indexes[id(row)]}]" if row else ""
+
+    def docstring(self, call: Call, is_public: bool) -> str:
         names = [p.name + "=0" * (Flag.OPTIONAL in p.flags) for p in call.taken]
-        # Only the public functions of the tuple convention are rows of these tables.
-        is_public = not self.module.library.is_direct and not any(call is plain for plain in self.plain_calls)
         text = help.docstring(self.module, call) if is_public else f"C: {prototype(call.function, call.function.name)}"
         return with_signature(call.name, names, text)
 
@@ -193,6 +198,12 @@ class _Tables:
         if isinstance(value, str):
             return _initializer(name=f'"{name}"', text=json.dumps(value))
         return _initializer(name=f'"{name}"', value=f"{value % 2**64}ULL", is_signed=value < 0)
+
+
+def _further_rows(call: Call) -> Iterator[Call]:
+    for row in filter(None, (call.plain, call.shortcut, call.older)):
+        yield row
+        yield from _further_rows(row)
 
 
 def _has_length(param: Field) -> bool:

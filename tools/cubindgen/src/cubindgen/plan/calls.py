@@ -53,6 +53,7 @@ def bind_function(function: Function, shapes: Shapes, roots: Sequence[Path]) -> 
         | dict.fromkeys(rule.supplies, Flag.NONE)
     )
     call = Call(shapes.names.function(function.name), function, _bind_params(function, handled, review, shapes))
+    call.keeps_gil = rule.keeps_gil and review.settles(found, function.name)
     if api.resolve(function.result) not in (Void(), api.resolve(TypedefRef(library.status_type))):
         call.params.append(Field("result", shapes.of(function.result), Role.OUT, Flag.RETURNED))
         # An inline helper cannot fail.
@@ -108,11 +109,14 @@ def _bind_param(name: str, function: Function, param: Param, role_name: str, rul
     if role is not Role.IN and not isinstance(ctype, Pointer):
         raise GeneratorError(f"the override for {where} gives the role {role_name} to a non-pointer. Narrow its match.")
     shape = shapes.named(rule.type, where) if rule.type else shapes.of(_value_type(ctype, role, shapes.api, where))
+    if rule.always and (role is not Role.OUT or shape.kind is Kind.RECORD):
+        raise GeneratorError(f"the override for {where} has `always`, which is for an `out` that is no struct.")
     writes = role in (Role.BUFFER, Role.REF, Role.IN_LIST) and isinstance(ctype, Pointer) and not ctype.to.const
     for wanted, flag in (
         (rule.nullable, Flag.NULLABLE),
         (rule.optional, Flag.OPTIONAL),
         (rule.returned, Flag.RETURNED),
+        (rule.always, Flag.ALWAYS),
         (writes and not rule.const and (role is Role.BUFFER or shape.kind is Kind.RECORD), Flag.WRITTEN),
     ):
         flags |= flag if wanted else Flag.NONE

@@ -13,12 +13,12 @@ from cubindgen.libraries import Library
 from cubindgen.plan.unsettled import Open
 from cubindgen.rules.vocabulary import Export
 
-# Only the rows of the direct convention's tables have the last three kinds, the role MEMBER and the flag GROWN.
+# Only the rows of the direct convention's tables have the last three kinds, the last two roles, GROWN and USUAL.
 Kind = enum.Enum(
     "Kind",
     "INTEGER BOOL FLOAT ENUM HANDLE RECORD ADDRESS STRING BYTES TEXT ARRAY LIST KERNEL_PARAMS STR STR_ARRAY STRUCTS",
 )
-Role = enum.Enum("Role", "IN REF IN_LIST BUFFER INOUT OUT OUT_TEXT OUT_LIST OUT_BORROWED MEMBER")
+Role = enum.Enum("Role", "IN REF IN_LIST BUFFER INOUT OUT OUT_TEXT OUT_LIST OUT_BORROWED MEMBER LENGTH")
 
 
 class Flag(enum.Flag):
@@ -32,6 +32,8 @@ class Flag(enum.Flag):
     REPLACED = enum.auto()
     TERMINATED = enum.auto()
     GROWN = enum.auto()
+    ALWAYS = enum.auto()
+    USUAL = enum.auto()
 
 
 @dataclass(eq=False)
@@ -112,6 +114,7 @@ class Call:
     # One for each C parameter, and a last one for a C result that is not a status.
     params: list[Field]
     bare_result: bool = False
+    keeps_gil: bool = False
     # In a row of the tables: it has the direct convention, and how a result that is no plain status shows a failure.
     raises: bool = False
     failure: Literal["", "PAIR", "ERRNO"] = ""
@@ -120,6 +123,10 @@ class Call:
     plain: Call | None = None
     # The wrapper's source, where that gives the public signature.
     definition: ast.FunctionDef | None = None
+    # Further rows of the tables: one that spares the wrapper the usual calls, and one for the status `outdated`.
+    shortcut: Call | None = None
+    older: Call | None = None
+    outdated: int = 0
 
     @property
     def taken(self) -> list[Field]:

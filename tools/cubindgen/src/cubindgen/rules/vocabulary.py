@@ -9,7 +9,7 @@ RoleName = Literal["", "in", "ref", "list", "buffer", "copy", "inout", "out", "o
 LACKS = {
     "tuple": {"array", "rename", "enum", "macro-enums", "export", "addition"},
     "direct": {
-        *(f"param.{key}" for key in ("extra", "pitch", "rows", "nullable", "optional", "returned")),
+        *(f"param.{key}" for key in ("extra", "pitch", "rows", "nullable", "optional", "returned", "always")),
         *(f"member.{key}" for key in ("size", "extra", "initial")),
         *(f"function.{key}" for key in ("converts", "decodes", "supplies", "optional")),
     },
@@ -54,6 +54,8 @@ class ParamRule(ValueRule):
     nullable: bool = False
     optional: bool = False
     returned: bool = False
+    # An `out` that C sets when it fails, too.
+    always: bool = False
     # C only reads it, although the header does not say so.
     const: bool = False
     # Its type in the Cython layer, where clients were compiled against another spelling than the header's.
@@ -82,6 +84,8 @@ class FunctionRule(DeclarationRule):
     optional: tuple[str, ...] = ()
     # A second name to bind the function under.
     alias: str = ""
+    # It takes no lock, waits for nothing and calls nothing back, so a call need not release the GIL.
+    keeps_gil: bool = False
 
 
 @dataclass(frozen=True, eq=False)

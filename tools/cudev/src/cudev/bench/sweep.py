@@ -51,6 +51,8 @@ class Sweep:
     # The others.
     only_ours: list[str]
     only_peer: list[str]
+    # The groups that have only those.
+    not_compared: list[str]
 
 
 def summarize(cases: Sequence[Case], peer: str) -> Sweep:
@@ -74,6 +76,7 @@ def summarize(cases: Sequence[Case], peer: str) -> Sweep:
         {case.name: {**case.best, "ratio": round(ratios[case.name], 3)} for case in shared},
         [case.name for case in cases if OURS in case.best and peer not in case.best],
         [case.name for case in cases if peer in case.best and OURS not in case.best],
+        sorted({case.group for case in cases} - {case.group for case in shared}),
     )
 
 
@@ -84,6 +87,7 @@ def tables(sweep: Sweep) -> list[TextTable | str]:
     return [
         _table(f"beside {sweep.peer}", sweep.groups),
         _table("worst kinds", kinds),
+        *(f"Not compared: no case of {group} runs in both." for group in sweep.not_compared),
         f"Left out: {len(sweep.only_ours)} cases that only ours runs, and {len(sweep.only_peer)} of the peer's alone.",
     ]
 

@@ -14,13 +14,13 @@ def table_row(module: Module, call: Call) -> Call:
     fields = [parameter(module, call, param).field for param in call.params]
     # The two 32-bit codes of a status struct cross as one number.
     pair = [Field("result", number_shape(INTPTR), Role.OUT)] * module.returns_status_struct(call)
+    bound = Call(call.name, call.function, fields + pair, keeps_gil=call.keeps_gil)
     if not call.definition:
-        return Call(call.name, call.function, fields + pair, raises=True, failure="PAIR" if pair else "")
+        return replace(bound, raises=True, failure="PAIR" if pair else "")
     fields = [param if param.shape is STRING else field for param, field in zip(call.params, fields, strict=True)]
-    plain = Call(call.name, call.function, fields + [replace(each, flags=Flag.RETURNED) for each in pair])
-    taken = _hand_written_parameters(call, call.definition)
-    row = inlined(module, call, taken) or Call(call.name, call.function, taken, wrapper=call.wrapper)
-    return replace(row, raises=True, plain=plain)
+    plain = replace(bound, params=fields + [replace(each, flags=Flag.RETURNED) for each in pair])
+    by_hand = replace(bound, params=_hand_written_parameters(call, call.definition), raises=True, wrapper=call.wrapper)
+    return replace(inlined(module, call, by_hand), plain=plain)
 
 
 def _hand_written_parameters(call: Call, definition: ast.FunctionDef) -> list[Field]:

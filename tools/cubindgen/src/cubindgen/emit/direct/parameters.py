@@ -49,7 +49,7 @@ def parameter(module: Module, call: Call, param: Field) -> Parameter:
     plain = replace(param, shape=in_tables(shape))
     match param.role:
         case Role.IN if shape is ADDRESS and param.flags is Flag.NONE:
-            return Parameter(replace(param, shape=_hidden_count(module, call, param), role=Role.INOUT), scalar)
+            return Parameter(replace(param, shape=hidden_count(module, call, param), role=Role.INOUT), scalar)
         case Role.IN if not is_struct:
             return Parameter(param if shape is ADDRESS else plain, scalar)
         case Role.IN_LIST if not is_struct:
@@ -74,7 +74,7 @@ def parameter(module: Module, call: Call, param: Field) -> Parameter:
     )
 
 
-def _hidden_count(module: Module, call: Call, param: Field) -> Shape:
+def hidden_count(module: Module, call: Call, param: Field) -> Shape:
     """What a count that C takes by pointer is."""
     ctype = call.function.params[call.params.index(param)].type
     target = module.api.resolve(ctype.to) if isinstance(ctype, Pointer) else None
