@@ -61,7 +61,7 @@ def test_each_row_does_what_its_source_says(nvml_echo, plan, items):
     }
 
 
-@pytest.mark.skipif(not hasattr(nvml, "GpuFabricInfo_v3"), reason="this nvml.h has one version")
+@pytest.mark.skipif(environment.major() == 12, reason="CUDA 12 always asks for version 2")
 def test_an_older_driver_gets_an_older_struct(nvml_echo):
     newer, older = (memory.i32(cls._version) for cls in (nvml.GpuFabricInfo_v3, nvml.GpuFabricInfo_v2))
     read, statuses = {"gpuFabricInfo": memory.block(4)}, iter([MISMATCH, 0, MISMATCH, MISMATCH])

@@ -5,6 +5,7 @@ import ctypes
 import sys
 
 from cuda.bindings import nvfatbin, nvjitlink, nvrtc, nvvm
+from cuda.bindings._loader import FunctionNotFoundError
 
 from cutesting import calls
 
@@ -25,8 +26,8 @@ def main():
             argument = [program, 1, [b"--no-such-option"]] if name == "nvrtcCompileProgram" else argument
             for _ in range(2):
                 locks.value = 0
-                # Some outputs do not exist, which is an answer too.
-                with contextlib.suppress(nvjitlink.nvJitLinkError, nvvm.nvvmError):
+                # Some outputs do not exist, which is an answer too, and an older library lacks some functions.
+                with contextlib.suppress(nvjitlink.nvJitLinkError, nvvm.nvvmError, FunctionNotFoundError):
                     getattr(module, name)(*argument)
             print(f"{library}.{name}", locks.value)
             locks.value = -1
