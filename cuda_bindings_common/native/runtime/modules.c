@@ -37,6 +37,15 @@ COLD static int explain_left_out(PyObject *module) {
     return done ? 0 : -1;
 }
 
+/* None of these thousands of objects is garbage, and the collector would look at each several times. */
+COLD static int define_classes(PyObject *module, cb_library *library, PyObject *name) {
+    int was_collecting = PyGC_Disable(), failed = 0;
+    for (const cb_export *export = library->exports; export->name && !failed; export++)
+        failed = define(module, export->name, Py_XNewRef(class_of(export->type, library, name)));
+    if (was_collecting) PyGC_Enable();
+    return failed;
+}
+
 /* The row that may take a call over from this one. */
 static inline cb_function *next_row(const cb_function *row) { return row->shortcut ? row->shortcut : row->older; }
 
@@ -44,8 +53,7 @@ static inline cb_function *next_row(const cb_function *row) { return row->shortc
 COLD static int populate(PyObject *module, cb_library *library) {
     OWNED name = PyModule_GetNameObject(module);
     if (!name) return -1;
-    for (const cb_export *export = library->exports; export->name; export++)
-        if (define(module, export->name, Py_XNewRef(class_of(export->type, library, name)))) return -1;
+    if (define_classes(module, library, name)) return -1;
     for (const cb_constant *each = library->constants; each->name; each++)
         if (define(module, each->name, each->text ? PyUnicode_FromString(each->text) : new_integer(each->value, each->is_signed)))
             return -1;

@@ -1,6 +1,7 @@
 """The command that the build runs."""
 
 import argparse
+import gc
 import re
 import sys
 from collections.abc import Sequence
@@ -53,4 +54,6 @@ def _run(options: argparse.Namespace) -> None:
 
 
 if __name__ == "__main__":
+    # The model lives until the end, so looking for garbage only costs time.
+    gc.disable()
     sys.exit(main())

@@ -1,5 +1,6 @@
 """LIBRARY.c: the Python-level module, as tables for the runtime. The C compiler supplies every size and offset."""
 
+import functools
 import json
 from collections.abc import Iterator, Mapping
 
@@ -19,6 +20,11 @@ def emit(module: Module, docstrings: Mapping[str, str] | None = None) -> str:
 def with_signature(name: str, parameters: list[str], text: str) -> str:
     """CPython reads the signature from what stands before `--`."""
     return f"{name}({', '.join(['$module', '/', *parameters])})\n--\n\n{text}"
+
+
+@functools.cache
+def _spelled(flags: Flag) -> str:
+    return " | ".join(f"CB_{flag.name}" for flag in Flag if flag and flag in flags)
 
 
 def _initializer(**values: object) -> str:
@@ -129,7 +135,7 @@ class _Tables:
             bit_offset=field.bit_width and field.offset_bits % 8,
             bit_width=field.bit_width,
             role=f"CB_{field.role.name}",
-            flags=" | ".join(f"CB_{flag.name}" for flag in Flag if flag and flag in field.flags),
+            flags=_spelled(field.flags),
             count=field.count,
             extra=field.extra,
             pitch=field.pitch,

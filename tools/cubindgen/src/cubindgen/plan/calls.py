@@ -119,7 +119,8 @@ def _bind_param(name: str, function: Function, param: Param, role_name: str, rul
         (rule.always, Flag.ALWAYS),
         (writes and not rule.const and (role is Role.BUFFER or shape.kind is Kind.RECORD), Flag.WRITTEN),
     ):
-        flags |= flag if wanted else Flag.NONE
+        if wanted:
+            flags |= flag
 
     field = Field(name, shape, role, flags | shapes.library_flags(where), cython=rule.cython)
     names = [each.name for each in function.params]

@@ -69,7 +69,8 @@ class Shapes:
             (self.library.replaced, Flag.REPLACED),
             (self.library.terminated, Flag.TERMINATED),
         ):
-            flags |= flag if matches(patterns, where) else Flag.NONE
+            if matches(patterns, where):
+                flags |= flag
         return flags
 
     @staticmethod
@@ -79,7 +80,7 @@ class Shapes:
         field.count, field.extra = position_of(rule.count, siblings, where), rule.size + rule.extra
 
     def of(self, ctype: CType) -> Shape:
-        ctype = replace(ctype, const=False)
+        ctype = replace(ctype, const=False) if ctype.const else ctype
         if ctype not in self._made:
             self._made[ctype] = self._make(ctype)
         return self._made[ctype]

@@ -3,7 +3,7 @@
 import fnmatch
 import functools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -35,13 +35,13 @@ class Overrides(Tables):
     def find(self, rules: Sequence[R], name: str, signature: str = "") -> R | None:
         """The last rule that matches, so a line's own file wins over the common one."""
         for rule in reversed(rules):
-            if _matcher(rule.match).match(name) and getattr(rule, "signature", "") in ("", signature):
-                self._used.update((rule, pattern) for pattern in rule.match if fnmatch.fnmatchcase(name, pattern))
+            if _matcher(rule.match)(name) and getattr(rule, "signature", "") in ("", signature):
+                self._used.update((rule, pattern) for pattern in rule.match if _matcher((pattern,))(name))
                 return rule
         return None
 
     def matching(self, rule: Rule, names: Iterable[str]) -> list[str]:
-        return [name for name in filter(_matcher(rule.match).match, names) if self.find([rule], name)]
+        return [name for name in filter(_matcher(rule.match), names) if self.find([rule], name)]
 
     def unused(self) -> list[tuple[Path, str]]:
         """The patterns that have decided nothing so far. A rule with a signature may serve an unregistered toolkit."""
@@ -50,12 +50,17 @@ class Overrides(Tables):
 
 
 def matches(patterns: tuple[str, ...], name: str) -> bool:
-    return bool(patterns and _matcher(patterns).match(name))
+    return bool(_matcher(patterns)(name))
 
 
 @functools.cache
-def _matcher(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns))
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], object]:
+    """Most patterns are plain names, which need no regular expression to be compiled."""
+    names = frozenset(pattern for pattern in patterns if not re.search(r"[*?\[]", pattern))
+    if names.issuperset(patterns):
+        return names.__contains__
+    match = re.compile("|".join(fnmatch.translate(pattern) for pattern in patterns if pattern not in names)).match
+    return (lambda name: name in names or match(name)) if names else match
 
 
 def read(path: Path, convention: str) -> Tables:
