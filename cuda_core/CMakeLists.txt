@@ -23,32 +23,32 @@ stage_floors(cuda-bindings cuda/core)
 
 set(SRC "${PROJECT_SOURCE_DIR}/src")
 
-# add_core_extensions(name OPTIMIZE -On SOURCES cuda/core/FEATURE/NAME.pyx...), with one start of Cython.
+# add_core_extensions(name cuda/core/FEATURE/NAME.pyx...), with one start of Cython.
 function(add_core_extensions name)
-  cmake_parse_arguments(PARSE_ARGV 1 ARG "" "OPTIMIZE" "SOURCES")
-  list(TRANSFORM ARG_SOURCES REPLACE "\\.pyx$" "" OUTPUT_VARIABLE modules)
+  list(TRANSFORM ARGN REPLACE "\\.pyx$" "" OUTPUT_VARIABLE modules)
   list(TRANSFORM modules REPLACE "/" ".")
-  list(TRANSFORM ARG_SOURCES PREPEND "${SRC}/")
+  list(TRANSFORM ARGN PREPEND "${SRC}/" OUTPUT_VARIABLE sources)
   # The C preprocessor could not hide a function that this toolkit's .pxd files lack, so the guards are Cython's IF.
-  cythonize("${name}" MODULES ${modules} SOURCES ${ARG_SOURCES} INCLUDE "${SRC}" "${BINDINGS_DIR}"
+  cythonize("${name}" MODULES ${modules} SOURCES ${sources} INCLUDE "${SRC}" "${BINDINGS_DIR}"
             FLAGS -E CUDA_VERSION=${CUDA_VERSION}
                   -X binding=False,embedsignature=True,embedsignature.format=clinic,warn.deprecated.IF=False)
   foreach(module IN LISTS modules)
     # Only the file's place has cuNN in it. _halves.py finds it there under the module's own name.
     string(REPLACE "cuda.core." "cuda.core.cu${CUDA_MAJOR}." target "${module}")
-    add_extension(${target} SOURCE "${CMAKE_BINARY_DIR}/cython/${module}.c" OPTIMIZE ${ARG_OPTIMIZE}
+    # The compilers' module only waits on them.
+    set(level $<IF:$<STREQUAL:${module},cuda.core._compile._native>,-Og,-O1>)
+    add_extension(${target} SOURCE "${CMAKE_BINARY_DIR}/cython/${module}.c" OPTIMIZE ${level}
                   INCLUDE "${SRC}" ${CUDA_INCLUDE_DIRS})
     target_compile_options(${target} PRIVATE "SHELL:-include cuda/core/_base/lean.h")
   endforeach()
 endfunction()
 
-# Only what a program calls in a loop gains from the optimiser. -O2 takes 70% longer, and gains a few nanoseconds.
-set(optimized _base/handles _launch/_native _device/_native _memory/_native utils/_native)
-list(TRANSFORM optimized REPLACE "(.+)" "cuda/core/\\1.pyx")
-file(GLOB_RECURSE others CONFIGURE_DEPENDS RELATIVE "${SRC}" "${SRC}/*.pyx")
-list(REMOVE_ITEM others ${optimized})
-add_core_extensions(launch OPTIMIZE -O1 SOURCES ${optimized})
-add_core_extensions(features OPTIMIZE -Og SOURCES ${others})
+# Two starts of Cython, which run side by side. -O2 takes 70% longer than -O1, and gains a few nanoseconds.
+set(launch cuda/core/_base/handles.pyx cuda/core/_launch/_native.pyx cuda/core/_device/_native.pyx)
+file(GLOB_RECURSE features CONFIGURE_DEPENDS RELATIVE "${SRC}" "${SRC}/*.pyx")
+list(REMOVE_ITEM features ${launch})
+add_core_extensions(launch ${launch})
+add_core_extensions(features ${features})
 
 stage_file("${COMMON}/src/cuda/bindings/_platform.py" cuda/core)
 stage_tree("${SRC}")

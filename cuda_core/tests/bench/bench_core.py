@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import threading
 from types import SimpleNamespace
 from typing import Any
 
-from cutesting import timing
+from cutesting import environment, subjects, timing
 
 ADDRESS = 0x7F0012345600
 # No operation may take longer than this, as a share of NVIDIA's time.
 WORST = 1.15
 ARGUMENTS = "x, y, 0x7F0012345800, 64, 1.5, scale, count, flags"
 READ = "; v.ptr, v.size, v.shape, v.dtype, v._layout.strides_in_bytes"
-# A statement that needs no other name is its own.
+# Statements that are their own names, two spaces apart.
 PLAIN = """
     Device()  Device(0)  Device(device)  Device.get_all_devices()  Host()
     device.set_current()  device.set_current(context)  device.sync()  device.can_access_peer(0)
@@ -47,7 +48,7 @@ OPERATIONS = {
     "launch, 8 arguments": f"launch(stream, config, kernel, {ARGUMENTS})",
     "launch on a foreign stream": f"launch(foreign, config, kernel, {ARGUMENTS})",
     "launch on the default stream": f"launch(default, config, kernel, {ARGUMENTS})",
-    "launch, rarer arguments": "launch(stream, config, kernel, managed_buffer, total, raw, True, pair, count, 1, 2)",
+    "launch, rarer arguments": "launch(stream, config, kernel, buffer, total, raw, True, pair, count, 1, 2)",
     "launch and wait": f"launch(stream, config, kernel, {ARGUMENTS}); stream.sync()",
     "launch while capturing": f"launch(building, config, kernel, {ARGUMENTS})",
     "host_launch": "host_launch(stream, int)",
@@ -94,6 +95,7 @@ OPERATIONS = {
     ),
     "update a graph's kernel": f"explicit[node].update(config=config, kernel=kernel, args=({ARGUMENTS}))",
     "disable a graph's node": "switch.disable()",
+    "add a kernel to a graph": f"definition.launch(config, kernel, {ARGUMENTS})",
     "instantiate a graph": "built.complete()",
     "view of a DLPack object": "View.from_dlpack(array, -1)",
     "view of a DLPack object, read": f"v = View.from_any_interface(array, -1){READ}",
@@ -107,12 +109,55 @@ OPERATIONS = {
     "view with another dtype": "view.view(dtype=count.dtype)",
     "viewable argument": "viewing(array)",
 }
-CORE_NAMES = ("Buffer", "Device", "Host", "Kernel", "LaunchConfig", "Stream", "host_launch", "launch")
+# The statements' other names, each made from those before it.
+OPERANDS = """
+    Buffer, Device, Kernel, LaunchConfig = core.Buffer, core.Device, core.Kernel, core.LaunchConfig
+    Stream, launch, View, from_dlpack = core.Stream, core.launch, utils.StridedMemoryView, numpy.from_dlpack
+    Host = core.Host
+    host_launch = core.host_launch
+    copy_batch, any_order = utils.copy_batch, utils.CopyOptions("any")
+    prefetch_batch = utils.prefetch_batch
+    device = Device(0); device.set_current(); context, default = device.context, device.default_stream
+    stream, other, spare, shared = (device.create_stream() for _ in range(4))
+    shared.handle  # Other code may capture a stream whose address it has.
+    foreign = SimpleNamespace(__cuda_stream__=lambda: (0, ADDRESS))
+    blocking, timed = core.StreamOptions(nonblocking=False), core.EventOptions(timing_enabled=True)
+    event = stream.record(); start, end = (stream.record(options=timed) for _ in range(2))
+    x, y = (Buffer.from_handle(ADDRESS + offset, 256) for offset in (0, 256)); sources, targets = [x] * 8, [y] * 8
+    pool, custom, legacy = device.memory_resource, Custom(), core.LegacyPinnedMemoryResource()
+    buffer, pinned_buffer = pool.allocate(256, stream=stream), legacy.allocate(256)
+    pinned = core.PinnedMemoryResource()
+    managed = core.ManagedMemoryResource(); managed_buffer = managed.allocate(256, stream=stream)
+    managed_buffers = [managed.allocate(256, stream=stream) for _ in range(8)]
+    scale, count, total, pair = numpy.float32(2), numpy.int32(64), numpy.int64(64), numpy.complex64(1)
+    flags, raw, array = ctypes.c_uint(1), ctypes.c_uint64(ADDRESS), numpy.zeros((8, 8), numpy.float32)
+    code = core.ObjectCode.from_cubin(b"never read"); kernel = code.get_kernel("kernel")
+    config = LaunchConfig(grid=4, block=128)
+    building, built = (device.create_graph_builder().begin_building() for _ in range(2))
+    graph = built.end_building().complete()
+    definition = GraphDefinition(); node = definition.launch(config, kernel, *range(8))
+    explicit = definition.instantiate(); switch = explicit[node]
+    view = View.from_dlpack(array, -1)
+    interface = {"shape": (8, 8), "typestr": "<f4", "data": (ADDRESS, False), "strides": (32, 4), "version": 3}
+    described = SimpleNamespace(__cuda_array_interface__=interface)
+    produced = SimpleNamespace(__cuda_array_interface__=interface | {"stream": ADDRESS + 256})
+    viewing = utils.args_viewable_as_strided_memory((0,))(lambda argument: argument.view(-1))
+"""
+
+
+def can_run(code: str) -> bool:
+    return "managed" not in code or environment.major() >= 13
+
+
+def unless_lacking() -> contextlib.suppress:
+    """The control of a bundle may be an older release, which runs what it can. Any other failure ends the run."""
+    return contextlib.suppress(*[Exception] * subjects.core_is_peer())
 
 
 def operands() -> dict[str, Any]:
     import numpy
     from cuda import core
+    from cuda.core import graph, utils
 
     class Custom(core.MemoryResource):
         is_device_accessible, is_host_accessible, device_id = True, False, 0
@@ -125,52 +170,21 @@ def operands() -> dict[str, Any]:
 
     # The real driver has threads, and locks are cheaper in a process that has none.
     threading.Thread(target=threading.Event().wait, daemon=True).start()
-    device = core.Device(0)
-    device.set_current()
-    streams = {name: device.create_stream() for name in ("stream", "other", "shared", "spare")}
-    stream = streams["stream"]
-    # Other code may capture a stream whose address it has.
-    int(streams["shared"].handle)
-    x, y = (core.Buffer.from_handle(ADDRESS + offset, 256) for offset in (0, 256))
-    interface = {"shape": (8, 8), "typestr": "<f4", "data": (ADDRESS, False), "strides": (32, 4), "version": 3}
-    array, timed = numpy.zeros((8, 8), numpy.float32), core.EventOptions(timing_enabled=True)
-    code, built = core.ObjectCode.from_cubin(b"never read"), device.create_graph_builder().begin_building()
-    definition = core.graph.GraphDefinition()
-    node = definition.launch(core.LaunchConfig(grid=1, block=1), code.get_kernel("kernel"), *range(8))
-    explicit = definition.instantiate()
-    legacy, managed = core.LegacyPinnedMemoryResource(), core.ManagedMemoryResource()
-    return {
-        **{name: getattr(core, name) for name in CORE_NAMES},
-        **{name: getattr(core.utils, name) for name in ("copy_batch", "prefetch_batch")},
-        **{"device": device, "context": device.context, "default": device.default_stream},
-        **{**streams, "blocking": core.StreamOptions(nonblocking=False)},
-        "foreign": SimpleNamespace(__cuda_stream__=lambda: (0, ADDRESS)),
-        **{"event": stream.record(), "start": stream.record(options=timed), "end": stream.record(options=timed)},
-        "building": device.create_graph_builder().begin_building(),
-        **{"explicit": explicit, "node": node, "switch": explicit[node]},
-        **{"timed": timed, "built": built.end_building(), "graph": built.complete()},
-        **{"config": core.LaunchConfig(grid=4, block=128), "code": code, "kernel": code.get_kernel("kernel")},
-        **{"pool": device.memory_resource, "pinned": core.PinnedMemoryResource(), "custom": Custom()},
-        **{"legacy": legacy, "pinned_buffer": legacy.allocate(256), "buffer": device.allocate(256, stream=stream)},
-        **{"managed": managed, "managed_buffer": managed.allocate(256, stream=stream)},
-        "managed_buffers": [managed.allocate(256, stream=stream) for _ in range(8)],
-        **{"x": x, "y": y, "sources": [x] * 8, "targets": [y] * 8, "any_order": core.utils.CopyOptions("any")},
-        **{"scale": numpy.float32(2), "count": numpy.int32(64), "flags": ctypes.c_uint(1)},
-        **{"total": numpy.int64(64), "raw": ctypes.c_uint64(ADDRESS), "pair": numpy.complex64(1)},
-        **{"array": array, "from_dlpack": numpy.from_dlpack, "View": core.utils.StridedMemoryView},
-        "view": core.utils.StridedMemoryView.from_dlpack(array, -1),
-        "described": SimpleNamespace(__cuda_array_interface__=interface),
-        "produced": SimpleNamespace(__cuda_array_interface__=interface | {"stream": ADDRESS + 256}),
-        "viewing": core.utils.args_viewable_as_strided_memory((0,))(lambda argument: argument.view(-1)),
-    }
+    names = {"core": core, "utils": utils, "numpy": numpy, "ctypes": ctypes, "Custom": Custom, "ADDRESS": ADDRESS}
+    names |= {"SimpleNamespace": SimpleNamespace, "GraphDefinition": getattr(graph, "GraphDefinition", None)}
+    for line in filter(can_run, OPERANDS.splitlines()):
+        with unless_lacking():
+            exec(line.strip(), names)
+    return names
 
 
 def measure() -> dict[str, timing.Reading]:
-    names = operands()
-    return {
-        "import cuda.core": timing.in_new_process("import cuda.core", 0.25),
-        **{name: timing.per_call(statement, names, WORST) for name, statement in OPERATIONS.items()},
-    }
+    names, readings = operands(), {"import cuda.core": timing.in_new_process("import cuda.core", 0.25)}
+    for name, statement in OPERATIONS.items():
+        if can_run(statement):
+            with unless_lacking():
+                readings[name] = timing.per_call(statement, names, WORST)
+    return readings
 
 
 if __name__ == "__main__":

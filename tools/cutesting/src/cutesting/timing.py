@@ -32,8 +32,9 @@ class Case:
 
 def per_call(statement: str, names: dict[str, Any], target: float) -> Reading:
     """Batches are short, so that some run without being interrupted."""
-    batch = 2000
-    seconds = min(timeit.repeat(statement, globals=names, number=batch, repeat=100))
+    timer = timeit.Timer(statement, globals=names)
+    batch = max(20, min(2000, int(200e-6 / min(timer.repeat(5, 20)) * 20)))
+    seconds = min(timer.repeat(100, batch))
     return {"value": seconds / batch * 1e9, "unit": "ns", "target": target}
 
 

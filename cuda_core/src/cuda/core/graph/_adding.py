@@ -25,7 +25,8 @@ class NodeAdder(Part):
         raise NotImplementedError
 
     def _add(self, made: Parameters, others: Iterable[object] = (), note: Callable[[int], None] | None = None) -> Any:
-        with self._in_use():
+        with self._hierarchy.lock:
+            self._valid_address()
             address, earlier = self._place()
             earlier += [self._sibling(other) for other in others]
             after = [bindings().CUgraphNode(node) for node in dict.fromkeys(earlier)]
