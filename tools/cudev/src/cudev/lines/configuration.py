@@ -90,6 +90,20 @@ def retire_further(repository: Repository, line: Line) -> None:
         document.remove(_names(line))
 
 
+def drop_platform(repository: Repository, line: Line, platform: str) -> bool:
+    """Returns whether the registry listed it in a form that can be edited."""
+    document = Document(repository.root / REGISTRY_PATH, REGISTRY_PATH)
+
+    def is_list(statement: Statement) -> bool:
+        return statement.key == "platforms" and _names(line)(statement)
+
+    is_listed = any(map(is_list, document.statements))
+    kept = [each for each in line.platforms if each != platform]
+    document.edit(is_list, lambda _: tomlkit.dumps({"platforms": kept}) if kept else "")
+    document.save()
+    return is_listed
+
+
 def _further_table(line: Line) -> str:
     keys = {"toolkit": line.toolkit, "dev-version": line.dev_version, "published": line.published}
     lists = {"newer-headers": list(line.newer_headers), "platforms": list(line.platforms)}

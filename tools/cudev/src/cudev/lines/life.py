@@ -232,15 +232,28 @@ def _relock(repository: Repository, line: Line) -> Workspace:
 
 def _pin_wheels(repository: Repository) -> Workspace:
     """Returns the workspace as the edited files describe it."""
-    workspace = Workspace(Repository(repository.root))
-    CrossLockfile(workspace.repository).record(update=False)
-    wheel_locking.record(workspace)
-    return workspace
+    while True:
+        workspace = Workspace(Repository(repository.root))
+        CrossLockfile(workspace.repository).record(update=False)
+        try:
+            wheel_locking.record(workspace)
+        except wheel_locking.PlatformLacksToolkitError as error:
+            if not configuration.drop_platform(repository, error.line, error.platform):
+                raise
+            console.note(f"warning: {error.cause}\n{error.platform} is taken out of its 'platforms'.")
+        else:
+            return workspace
 
 
 def _take_snapshots(workspace: Workspace, line: Line) -> list[Drift]:
     (registered,) = workspace.repository.registry.select_lines(line.name)
-    return review.take_snapshots(workspace, registered)
+    # Each takes a cross build, and perhaps Wine, which moving a toolkit should not wait for.
+    remedy = "Run `pixi run cudev abi snapshot {} --platform {}`."
+    later = [
+        Drift(REGISTRY_PATH, f"the snapshot for {each} was not taken.", remedy.format(registered.option, each))
+        for each in registered.platforms
+    ]
+    return review.take_snapshots(workspace, registered) + later
 
 
 def _follow_ups(repository: Repository, old_toolkit: str) -> list[Drift]:

@@ -17,6 +17,13 @@ from cudev.workspace import dependencies, downloads, wheel_pins
 from cudev.workspace.environments import Environment, Workspace
 
 
+class PlatformLacksToolkitError(UsageError):
+    def __init__(self, line: Line, platform: str, reason: str) -> None:
+        remedy = f"If there is none, remove {platform} from that toolkit's 'platforms' in {REGISTRY_PATH}."
+        super().__init__(f"CUDA {line.toolkit} cannot be pinned for {platform}: {reason}", remedy)
+        self.line, self.platform = line, platform
+
+
 def record(workspace: Workspace) -> dict[str, dict[str, list[str]]]:
     """Pin what the registry newly asks for, and drop what it no longer does. Returns the wheels that came and went."""
     repository = workspace.repository
@@ -47,11 +54,13 @@ def _download(environment: Environment, registry: Registry, text: str, wanted: w
             dependencies.download(environment, registry.cross.test_tools, into, platform, wanted.python)
         else:
             downloads.download(environment, [text], into)
-    except downloads.NotOnIndexError as error:
+    except UsageError as error:
         if platform == NATIVE:
             raise
-        key = "'without-pythons' under [cross]" if wanted.python else "that toolkit's 'platforms'"
-        raise UsageError(f"{text}: {error.cause}", f"If there is none, say so in {key} in {REGISTRY_PATH}.") from error
+        if wanted.line:
+            raise PlatformLacksToolkitError(wanted.line, platform.name, error.cause) from error
+        remedy = f"Correct 'test-tools' under [cross] in {REGISTRY_PATH}, or list that Python in 'without-pythons'."
+        raise UsageError(f"{text}: {error.cause}", remedy) from error
 
 
 def _download_toolkit(environment: Environment, registry: Registry, line: Line, platform: Platform, into: Path) -> None:

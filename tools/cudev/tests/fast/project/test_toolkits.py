@@ -2,14 +2,19 @@
 
 import ensurepip
 import json
+import os
 import sys
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from cudev.base.errors import UsageError
 from cudev.base.wheels import Wheel
+from cudev.lines import life
 from cudev.project.repository import Repository
+from cudev.workspace import wheel_locking
+from cudev.workspace.environments import Workspace
 from cudev.workspace.lockfile import Lockfile
 
 WHEELS = '[wheels]\ndistribution = "kit"\nextras = ["rt", "link"]\nheader-extras = ["arm"]\n'
@@ -153,6 +158,16 @@ def test_a_toolkit_is_added_moved_and_retired(repo):
     assert not any(b"20.5" in text or "20.5" in name for name, text in sources(repo).items())
     repo.cudev("line", "retire", "20.6")
     assert sources(repo) == before
+
+
+def test_a_new_toolkit_drops_the_platform_that_has_no_wheels(repo, monkeypatch):
+    repo.replace("ci/registry.toml", "[wheels]", '[[toolkits]]\ntoolkit = "20.5.1"\nplatforms = ["win-64"]\n\n[wheels]')
+    monkeypatch.setattr(life.CrossLockfile, "record", lambda self, update: {})
+    monkeypatch.setattr(os, "environ", repo.env)
+    with pytest.raises(UsageError, match=r"20\.5\.1 cannot be pinned for win-64"):
+        wheel_locking.record(Workspace(Repository(repo.root)))
+    assert life._pin_wheels(Repository(repo.root)).repository.registry.toolkits[0].platforms == ()
+    assert "rt-20.5.7-" in repo.read("ci/wheels.lock") and "win-64" not in repo.read("ci/registry.toml")
 
 
 def test_one_run_reports_the_open_declarations_and_the_tables(repo):
