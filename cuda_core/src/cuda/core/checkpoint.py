@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, get_args
+from typing import Any, SupportsIndex, get_args
 from uuid import UUID
 
 from cuda.bindings import driver
@@ -22,11 +22,11 @@ class Process:
     """A process that uses CUDA, which may be this one. The order is `lock`, `checkpoint`, `restore`, `unlock`."""
 
     def __init__(self, pid: int) -> None:
-        if isinstance(pid, bool) or not isinstance(pid, int):
+        if isinstance(pid, bool) or not isinstance(pid, SupportsIndex):
             raise TypeError(f"pid must be an int, not {type(pid).__name__}")
         if pid <= 0:
             raise ValueError(f"pid must be a positive int, got {pid}")
-        self._pid = pid
+        self._pid = int(pid)
 
     def _call(self, step: str, *arguments: object) -> Any:
         # No other call of the driver's may be made here: in a locked process it would wait for `unlock`.
@@ -87,6 +87,8 @@ class Process:
 def _uuid(given: object) -> object:
     if isinstance(given, _cu.CUuuid):
         return given
+    if not isinstance(given, str | UUID):
+        raise TypeError(f"a GPU's UUID must be a str, as Device.uuid is, or a CUuuid, not {given!r}")
     uuid = _cu.CUuuid()
     uuid.bytes = UUID(str(given).removeprefix("GPU-")).bytes
     return uuid

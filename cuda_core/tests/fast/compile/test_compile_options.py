@@ -141,3 +141,24 @@ def test_the_exit_waits_for_a_daemon_threads_compilation(tmp_path):
     """
     child.run(code, tmp_path / "times.csv")
     assert "ptx translation" in (tmp_path / "times.csv").read_text().lower()
+
+
+def test_any_collection_or_path_is_spelled_item_by_item():
+    options = ProgramOptions(arch="sm_80", include_path={b"b", Path("a")}, diag_suppress=range(1, 3))
+    expected = [b"--include-path=a", b"--include-path=b", b"--diag-suppress=1", b"--diag-suppress=2"]
+    assert options.as_bytes("nvrtc")[1:] == expected
+
+
+@pytest.mark.parametrize(
+    ("option", "error"),
+    [
+        ({"split_compile": 2**64}, OverflowError),
+        ({"split_compile": "-99999999999"}, OverflowError),
+        ({"ftz": "false"}, TypeError),
+        ({"include_path": iter("a")}, TypeError),
+        ({"time": object()}, TypeError),
+    ],
+)
+def test_a_value_that_would_abort_or_mislead_is_refused(option, error):
+    with pytest.raises(error, match=next(iter(option))):
+        ptx(**option)

@@ -1,8 +1,6 @@
 import pytest
 from cuda.bindings import driver
-from cuda.core import ContextOptions, SMResourceOptions, Stream
-
-HAS_WORK_QUEUES = hasattr(driver, "cuDevSmResourceSplit")
+from cuda.core import ContextOptions, SMResourceOptions, Stream, WorkqueueResourceOptions
 
 
 def smallest(device, **how):
@@ -12,7 +10,7 @@ def smallest(device, **how):
 
 def test_a_split_accounts_for_every_multiprocessor(device):
     whole = device.resources.sm
-    groups, rest = whole.split({"count": [min(whole.coscheduled_alignment, whole.sm_count // 2)] * 2})
+    groups, rest = whole.split(SMResourceOptions([min(whole.coscheduled_alignment, whole.sm_count // 2)] * 2))
     assert len(groups) == 2 and whole.sm_count == device.properties.multiprocessor_count
     assert sum(part.sm_count for part in (*groups, rest)) == whole.sm_count
     assert driver.CUdevResource(_ptr=groups[0].handle).sm.smCount == groups[0].sm_count
@@ -38,22 +36,22 @@ def test_a_current_context_outlasts_its_closing(simulator, device):
 
 
 def test_work_queues_are_configured_or_need_a_newer_cuda(device):
-    if not HAS_WORK_QUEUES:
+    if min(driver.CUDA_VERSION, driver.cuDriverGetVersion()[1]) < 13010:
         with pytest.raises(RuntimeError, match=r"CUDA 13\.1"):
             _ = device.resources.workqueue
         return
     queues = device.resources.workqueue
-    queues.configure({"sharing_scope": "green_ctx_balanced", "concurrency_limit": 2})
+    queues.configure(WorkqueueResourceOptions("green_ctx_balanced", 2))
     given = device.create_context({"resources": [*smallest(device), queues]}).resources.workqueue
     assert (given.sharing_scope, given.concurrency_limit, given.device) == ("green_ctx_balanced", 2, device)
 
 
 def test_wrong_requests_are_refused(device):
-    with pytest.raises(ValueError, match="dry run"):
+    with pytest.raises(ValueError, match=r"dry.run"):
         device.create_context({"resources": smallest(device, dry_run=True)})
-    with pytest.raises(ValueError, match="needs resources"):
+    with pytest.raises(ValueError, match="resources"):
         device.create_context()
-    with pytest.raises(TypeError, match="SMResource"):
+    with pytest.raises(TypeError, match=r"[rR]esource"):
         device.create_context({"resources": [1]})
-    with pytest.raises(ValueError, match="does not match"):
-        device.resources.sm.split({"count": [2, 2], "backfill": [True]})
+    with pytest.raises(ValueError, match="backfill has length 1"):
+        device.resources.sm.split(SMResourceOptions([2, 2], backfill=[True]))

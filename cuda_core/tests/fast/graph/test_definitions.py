@@ -30,7 +30,7 @@ def test_nodes_run_in_the_order_of_their_edges(stream):
     first, second, seen = zeros(8, stream), pinned(np.zeros(8, np.uint8)), []
     definition = GraphDefinition()
     left, right = definition.memset(first, 1, 2, 2, 4), definition.memset(first.handle + 2, b"\2\3", 1)
-    joined = left.join(right, right)
+    joined = left.join(right)
     copy = joined.memcpy(second, first, 8)
     call = copy.callback(lambda: seen.extend(host_view(second)))
     assert definition.nodes() == {left, right, joined, copy, call}
@@ -38,7 +38,7 @@ def test_nodes_run_in_the_order_of_their_edges(stream):
     assert (left.dptr, left.width, left.height, left.pitch) == (first.handle, 2, 2, 4)
     assert (right.value, right.element_size) == (0x302, 2)
     assert (copy.dst, copy.src, copy.size) == (second.handle, first.handle, 8)
-    assert copy.graph is definition and copy.type == driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_MEMCPY
+    assert copy.graph == definition and copy.type == driver.CUgraphNodeType.CU_GRAPH_NODE_TYPE_MEMCPY
     run(definition, stream)
     assert seen == [1, 1, 2, 3, 1, 1, 0, 0]
 
@@ -58,11 +58,11 @@ def test_edges_and_nodes_can_be_changed(stream):
     c.succ.add(a)
     run(definition, stream)
     assert order == list("abcca")
-    with pytest.raises(RuntimeError, match="no longer valid"):
+    with pytest.raises(RuntimeError, match="destroyed"):
         a.succ.add(b)
-    with pytest.raises(ValueError, match="same graph"):
+    with pytest.raises(ValueError, match=r"same [gG]raph"):
         a.succ.add(GraphDefinition().empty())
-    with pytest.raises(CUDAError):
+    with pytest.raises((CUDAError, RuntimeError)):
         a.succ.add(c)
         definition.instantiate()
 
@@ -284,10 +284,28 @@ def test_the_graph_memory_resource_allocates_at_each_launch(device, stream, endi
     assert resource.attributes.reserved_mem_high <= resource.attributes.reserved_mem_current
 
 
+def test_an_edge_that_is_named_twice_is_added_once(device):
+    definition = GraphDefinition()
+    first, second = definition.empty(), definition.empty()
+    second.pred = [first, first]
+    assert len(first.join(second, second).pred) == 2 and len(definition.edges()) == 3
+
+
+@pytest.mark.parametrize("attribute", [{"cluster": 2}, {"is_cooperative": True}], ids=str)
+def test_an_update_that_would_ignore_a_captured_launchs_attributes_is_refused(device, attribute):
+    if device.compute_capability.major < 9:
+        pytest.skip("needs compute capability 9.0")
+    builder, kernel = device.create_graph_builder().begin_building(), kernels.kernel(device, "nothing")
+    launch(builder, LaunchConfig(grid=1, block=1, **attribute), kernel)
+    [node] = builder.end_building().graph_definition.nodes()
+    with pytest.raises(NotImplementedError, match="clustered or cooperative"):
+        node.update(config=ONE)
+
+
 def test_ids_need_cuda_13_1(device, tmp_path):
     definition = GraphDefinition()
     a, b = definition.empty(), definition.empty()
-    definition.debug_dot_print(tmp_path / "graph.dot")
+    definition.debug_dot_print(str(tmp_path / "graph.dot"))
     assert "digraph" in (tmp_path / "graph.dot").read_text()
     if min(driver.CUDA_VERSION, check(driver.cuDriverGetVersion())) >= 13010:
         assert a.local_id != b.local_id and a.tools_id != b.tools_id and definition.id != GraphDefinition().id

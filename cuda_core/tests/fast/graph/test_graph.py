@@ -4,10 +4,12 @@ import os
 
 import pytest
 from cuda.bindings import driver
+from cuda.core import CUDAWarning
 from cuda.core.graph import GraphBuilder, GraphCompleteOptions, GraphDebugPrintOptions
 
 from cutesting.calls import check
 from cutesting.transfers import download, zeros
+from cutesting.waiting import on_another_thread
 
 
 def filling(device, buffer, *values):
@@ -182,3 +184,17 @@ def test_each_graph_has_an_id(device, stream):
     else:
         with pytest.raises(Exception, match=r"13\.1|cuGraphExecGetId"):
             first.id  # noqa: B018
+
+
+def test_a_builder_begins_only_once(device):
+    builder = device.create_graph_builder().begin_building()
+    with pytest.raises(RuntimeError, match="already building"):
+        builder.begin_building()
+    builder.end_building()
+
+
+def test_a_capture_that_another_thread_cannot_end_is_reported(simulator, stream):
+    builder = stream.create_graph_builder().begin_building("global")
+    with pytest.warns(CUDAWarning, match="thread that began"):
+        on_another_thread(builder.close)
+    driver.cuGraphDestroy(driver.cuStreamEndCapture(stream.handle)[1])

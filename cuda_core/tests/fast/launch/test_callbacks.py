@@ -14,7 +14,6 @@ from cutesting.simulator import processes
 from cutesting.transfers import host_view, pinned, zeros
 from cutesting.waiting import eventually, on_another_thread
 
-pytestmark = pytest.mark.skipif(not hasattr(core, "host_launch"), reason="needs host_launch")
 ours_alone = pytest.mark.skipif(subjects.core_is_peer(), reason="promised by our package only")
 
 
@@ -165,3 +164,16 @@ begun.wait()
 def test_callbacks_work_in_any_atexit_function(backend):
     code = "at_exit = lambda: (host_launch(stream, slow), stream.sync())"
     assert child.run(EXIT + code, env=processes.variables(backend)) == "finished"
+
+
+def test_a_callback_cannot_end_the_process(backend):
+    code = """
+        import sys
+        from cuda.core import Device, host_launch
+        Device().set_current()
+        sys.unraisablehook = lambda raised: print(raised.exc_type.__name__)
+        host_launch(stream := Device().create_stream(), sys.exit)
+        stream.sync()
+        print("went on")
+    """
+    assert child.run(code, env=processes.variables(backend)).splitlines() == ["SystemExit", "went on"]

@@ -68,12 +68,17 @@ def test_the_launch_attributes_reach_the_driver(simulator, device, stream):
     more = {"priority": -2, "programmatic_stream_serialization": True, "cluster_scheduling_policy_preference": "SPREAD"}
     full = LaunchConfig(grid=1, cluster=2, block=1, is_cooperative=True, **more)
     assert {name: getattr(full, name) for name in more} == more
-    assert pickle.loads(pickle.dumps(full)) == full != LaunchConfig(grid=1, cluster=2, block=1, is_cooperative=True)
+    assert full != LaunchConfig(grid=1, cluster=2, block=1, is_cooperative=True)
     for config in (full, LaunchConfig(grid=1, block=1, priority=0)):
         launch(stream, config, kernel(device, "nothing"))
     spread = driver.CUclusterSchedulingPolicy.CU_CLUSTER_SCHEDULING_POLICY_SPREAD
     seen = [(each.priority, each.programmatic, each.policy) for each in simulator.launches()]
     assert seen == [(-2, 1, spread), (None, None, None)]
+
+
+def test_a_config_can_be_pickled(device):
+    config = LaunchConfig(grid=1, block=2, priority=-1, cluster_scheduling_policy_preference="SPREAD")
+    assert pickle.loads(pickle.dumps(config)) == config
 
 
 @pytest.mark.parametrize("wrong", [{"priority": 1}, {"priority": -99}, {"cluster_scheduling_policy_preference": "x"}])
@@ -219,7 +224,12 @@ def test_a_kernels_attribute_is_the_drivers(device, name):
 def test_kernel_attributes_are_per_device(simulator, device):
     attributes = kernel(device, "gather").attributes
     assert (attributes[0].binary_version, attributes[1].binary_version) == (90, 80)
-    assert all(isinstance(getattr(attributes, name), int) for name in dir(attributes) if not name.startswith("_"))
+    names = {name for name in dir(attributes) if not name.startswith("_")}
+    if check(driver.cuDriverGetVersion()) < 13030:
+        names.remove("device_node_update_supported")
+        with pytest.raises(NotImplementedError, match=r"13\.3"):
+            _ = attributes.device_node_update_supported
+    assert all(isinstance(getattr(attributes, name), int) for name in names)
 
 
 def test_occupancy_is_the_drivers(device):

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from cuda.core import CUDAError, GraphicsResource
+from cuda.core.utils import StridedMemoryView
 
 from cutesting.transfers import download
 
@@ -17,6 +18,15 @@ def test_a_buffer_is_mapped_once_at_a_time_and_keeps_its_contents(simulator, str
             resource.unmap()
         assert np.unique(download(resource.map(stream=stream), stream)).tolist() == [3]
     assert resource.is_closed and not resource.is_mapped
+
+
+def test_a_view_that_is_left_over_does_not_keep_it_mapped(simulator, stream):
+    with GraphicsResource.from_gl_buffer(1) as resource:
+        for _ in range(2):
+            with resource.map(stream=stream) as buffer:
+                view = StridedMemoryView.from_buffer(buffer, (4,), dtype=np.dtype("f4"))
+    calls = ["cuGraphicsUnmapResources", "cuGraphicsUnmapResources", "cuGraphicsUnregisterResource"]
+    assert view.shape == (4,) and simulator.calls(*calls) == calls
 
 
 def test_with_a_stream_a_block_gives_the_buffer(simulator, stream):

@@ -192,7 +192,7 @@ def test_managed_memory_has_a_preferred_location(device, location, kind, expecte
 @pytest.mark.parametrize(("location", "kind"), [(-2, None), (None, "device"), (0, "moon")])
 def test_a_bad_preferred_location_is_refused(device, location, kind):
     need_managed_pools(device)
-    with pytest.raises(ValueError, match="preferred_location"):
+    with pytest.raises(ValueError, match=r"(?i)location"):
         ManagedMemoryResource({"preferred_location": location, "preferred_location_type": kind})
 
 

@@ -93,7 +93,7 @@ def test_what_cannot_be_viewed_is_refused(stream):
         StridedMemoryView.from_dlpack(buffer)
     with pytest.raises(BufferError):
         StridedMemoryView.from_cuda_array_interface(DeviceArray(buffer, version=2), NO_SYNC)
-    with pytest.raises(RuntimeError, match="protocol"):
+    with pytest.raises(BufferError, match="protocol"):
         StridedMemoryView.from_any_interface(3, NO_SYNC)
 
 

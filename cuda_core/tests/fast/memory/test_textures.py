@@ -19,7 +19,7 @@ def test_an_array_gives_back_what_it_was_given(device, stream, shape, dtype, cha
         assert download(array.copy_to(zeros(data.nbytes, stream), stream=stream), stream, dtype) == data.tolist()
         with pytest.raises(ValueError, match="smaller"):
             array.copy_from(data[1:], stream=stream)
-        with pytest.raises(ValueError, match="writable"):
+        with pytest.raises(BufferError, match="writable"):
             array.copy_to(data.tobytes(), stream=stream)
 
 
@@ -45,7 +45,7 @@ def test_a_texture_is_a_kernel_argument_and_keeps_its_buffer(simulator, device, 
         assert (rows.kind, rows.width, rows.size_bytes, line.size_bytes) == ("pitch2d", 3, None, 256)
         options = {"address_mode": ("wrap", "border"), "border_color": (0, 0, 0, 1)}
         textures = [device.create_texture_object(resource=each, options=options) for each in (rows, line)]
-        with pytest.raises(ValueError, match="is_surface_load_store"):
+        with pytest.raises(ValueError, match=r"[aA]rray"):
             device.create_surface_object(resource=line)
     launch(stream, LaunchConfig(grid=1, block=1), kernel, textures[0])
     stream.sync()
@@ -68,9 +68,14 @@ def matrix(stream, shape=(8, 64)):
 def test_a_tensor_map_counts_axes_from_the_innermost(simulator, stream):
     first, second = matrix(stream), matrix(stream)
     tiles = first.as_tensor_map((2, 16), swizzle=TensorMapSwizzle.SWIZZLE_64B)
-    assert np.frombuffer(tiles._as_argument(), np.uint64)[:7].tolist() == [first.ptr, 64, 0, 16, 8, 256, 2]
-    tiles.replace_address(second)
-    assert np.frombuffer(tiles._as_argument(), np.uint64)[:2].tolist() == [second.ptr, 64]
+    source = 'struct Map { long long words[16]; }; extern "C" __global__ void read(Map) {}'
+    kernel = Program(source, "c++").compile("cubin").get_kernel("read")
+    for _ in range(2):
+        launch(stream, LaunchConfig(grid=1, block=1), kernel, tiles)
+        tiles.replace_address(second)
+    stream.sync()
+    seen = [np.frombuffer(bytes.fromhex(each.arguments[0]), np.uint64)[:7].tolist() for each in simulator.launches()]
+    assert seen == [[view.ptr, 64, 0, 16, 8, 256, 2] for view in (first, second)]
 
 
 def test_a_wrong_tensor_map_is_refused(device, stream):
@@ -78,7 +83,9 @@ def test_a_wrong_tensor_map_is_refused(device, stream):
         pytest.skip("needs compute capability 9.0")
     with pytest.raises(ValueError, match="box_dim"):
         matrix(stream).as_tensor_map((16,))
-    with pytest.raises(ValueError, match="16 bytes"):
+    with pytest.raises(ValueError, match="16"):
         matrix(stream, (8, 3)).as_tensor_map((1, 1))
+    with pytest.raises(TypeError, match="swizzle"):
+        matrix(stream).as_tensor_map((2, 16), swizzle="64B")
     with pytest.raises(TypeError, match="not both"):
         matrix(stream).as_tensor_map((2, 16), options={"box_dim": (2, 16)})

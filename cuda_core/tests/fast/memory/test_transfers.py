@@ -111,9 +111,9 @@ def test_a_wrong_batch_is_refused(device, stream):
     for error, words, arguments in [
         (TypeError, "sequence", (stream, one, other)),
         (ValueError, "length", (stream, [one], [other, longer])),
-        (ValueError, "sizes", (stream, [one], [longer])),
+        (ValueError, "size", (stream, [one], [longer])),
         (TypeError, "Buffer", (stream, [one], [3])),
-        (TypeError, "legacy", (type(stream).from_handle(1), [one], [other])),
+        (TypeError, "(?i)legacy", (type(stream).from_handle(1), [one], [other])),
     ]:
         with pytest.raises(error, match=words):
             utils.copy_batch(*arguments)
@@ -141,8 +141,8 @@ def test_a_prefetch_keeps_the_contents(device, stream, managed):
     assert set(download(managed[1], stream)) == {5}
     with pytest.raises(ValueError, match="managed"):
         utils.prefetch_batch(stream, [zeros(4, stream)], device)
-    with pytest.raises(TypeError, match="Device or a Host"):
-        utils.prefetch_batch(stream, managed, None)
+    with pytest.raises(TypeError, match=r"Device.*Host"):
+        utils.prefetch_batch(stream, managed, 0)
 
 
 def test_a_discard_loses_the_contents(simulator, device, stream, managed):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from cuda.bindings import driver
 from cuda.core import Buffer, CUDAError, VirtualMemoryResource
+from cuda.core._memory._ipc import VirtualMemoryFdBufferDescriptor
 
 from cutesting.calls import check
 
@@ -63,16 +64,35 @@ def test_a_descriptor_is_rebuilt_from_its_parts(simulator, device, stream, handl
         buffer.fill(5, stream=stream)
         sent = buffer.ipc_descriptor
         if handle_type == "fabric":
-            rebuilt = pickle.loads(pickle.dumps(sent.from_handles(sent.handles, sent.sizes, 8)))
+            rebuilt = pickle.loads(
+                pickle.dumps(sent.from_handles(sent.handles, sent.sizes, size=8, owner_uuid=sent.owner_uuid))
+            )
+            assert rebuilt.owner_uuid == device.uuid
         else:
-            rebuilt = sent.from_fds(sent.fds, sent.sizes, 8)
+            rebuilt = sent.from_fds(sent.fds, sent.sizes, size=8)
+            assert sent.from_fds(sent.handles, sent.sizes).fds == sent.fds
+        assert rebuilt.handle_type == handle_type
         with Buffer.from_ipc_descriptor(resource, rebuilt, stream=stream) as imported:
             assert (imported.size, imported.is_mapped, values(imported, stream)) == (8, True, [5, 5])
 
 
+def test_an_import_that_cannot_be_right_is_refused(simulator, device, stream):
+    resource = VirtualMemoryResource(device)
+    sent = resource.allocate(1).ipc_descriptor
+    for importer, descriptor, words in [
+        (VirtualMemoryResource(1), sent, "on device 0"),
+        (VirtualMemoryResource(device, {"handle_type": "fabric"}), sent, "handle_type"),
+        (resource, VirtualMemoryFdBufferDescriptor.from_fds(sent.fds, [5]), "multiple"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            Buffer.from_ipc_descriptor(importer, descriptor, stream=stream)
+
+
 def test_it_frees_a_range_that_the_caller_mapped(simulator, device, stream):
     resource = VirtualMemoryResource(device)
-    wanted, size = resource._properties(resource.config)
+    wanted, size = driver.CUmemAllocationProp(), 2 << 20
+    wanted.type = driver.CUmemAllocationType.CU_MEM_ALLOCATION_TYPE_PINNED
+    wanted.location.type = driver.CUmemLocationType.CU_MEM_LOCATION_TYPE_DEVICE
     start, physical = check(driver.cuMemAddressReserve(size, 0, 0, 0)), check(driver.cuMemCreate(size, wanted, 0))
     check(driver.cuMemMap(start, size, 0, physical, 0))
     check(driver.cuMemRelease(physical))

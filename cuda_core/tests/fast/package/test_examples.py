@@ -2,11 +2,10 @@ from pathlib import Path
 
 import pytest
 
-from cutesting import child, subjects
+from cutesting import child
 from cutesting.simulator import processes
 
 EXAMPLES = sorted(Path(__file__).resolve().parents[3].glob("examples/*.py"))
-OURS_ALONE = {"green_context", "growing_buffer", "shared_memory", "tensor_map_tile", "texture_shift"}
 each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
 
 
@@ -22,8 +21,6 @@ def test_an_example_gets_the_right_numbers(device, example):
 @each_example
 def test_an_example_notices_that_no_kernel_ran(simulator, example, tmp_path):
     """All but the arithmetic works on the simulator, and the example's check can fail."""
-    if subjects.core_is_peer() and example.stem in OURS_ALONE:
-        pytest.skip("uses names that are newer than NVIDIA's package here")
     code = f"""
 import runpy
 from cutesting.simulator import controls

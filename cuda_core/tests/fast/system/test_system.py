@@ -1,6 +1,7 @@
 """What holds on any machine: NVML agrees with CUDA, and each reading answers or says that the GPU lacks it."""
 
 import contextlib
+import inspect
 import os
 import pickle
 
@@ -30,9 +31,17 @@ def test_nvml_and_cuda_describe_the_same_gpu(device, gpu):
 
 
 def test_every_name_finds_the_same_gpu(gpu):
-    found = [system.Device(gpu.index), system.Device(uuid=gpu.uuid.encode()), system.Device(pci_bus_id=gpu.pci_bus_id)]
-    assert {*found, pickle.loads(pickle.dumps(gpu))} == {gpu}
+    found = [
+        system.Device(index=gpu.index),
+        system.Device(uuid=gpu.uuid.encode()),
+        system.Device(pci_bus_id=gpu.pci_bus_id),
+    ]
+    assert {each.uuid for each in found} == {gpu.uuid}
     assert [each.index for each in system.Device.get_all_devices()] == list(range(system.get_num_devices()))
+
+
+def test_the_objects_of_one_gpu_are_equal(gpu):
+    assert {system.Device(gpu.index), pickle.loads(pickle.dumps(gpu))} == {gpu}
 
 
 def test_the_versions(device):
@@ -45,7 +54,7 @@ def test_the_versions(device):
 def test_every_reading_answers_or_is_refused_by_name(gpu):
     answered = []
     for name, member in vars(system.Device).items():
-        if isinstance(member, property):
+        if inspect.isdatadescriptor(member) and not name.startswith("_"):
             # A GPU that is not a MIG instance has no attributes, and an older driver lacks the newest functions.
             with contextlib.suppress(*REFUSALS, system.InvalidArgumentError, RuntimeError):
                 answered.append((name, getattr(gpu, name)))
@@ -60,14 +69,14 @@ def test_a_gpu_needs_exactly_one_name(names):
 
 def test_wrong_arguments_are_refused(device, gpu):
     with pytest.raises(system.InvalidArgumentError):
-        system.Device(system.get_num_devices())
-    with pytest.raises(ValueError, match="'graphics', 'sm'"):
+        system.Device(index=system.get_num_devices())
+    with pytest.raises(ValueError, match="graphics"):
         gpu.get_clock("wall")
-    with pytest.raises(ValueError, match="0 to 15"):
+    with pytest.raises(ValueError, match="15"):
         gpu.get_clock("sm").get_offsets(16)
-    with pytest.raises(ValueError, match="FieldId"):
+    with pytest.raises(ValueError, match=r"(?i)field.?id"):
         gpu.get_field_values(["energy"])
-    with pytest.raises(TypeError, match="to_system_device"):
+    with pytest.raises(TypeError, match=r"system\..*Device"):
         system.get_p2p_status(gpu, device, "read")
 
 

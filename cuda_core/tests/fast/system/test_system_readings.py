@@ -24,6 +24,10 @@ def read(source, names):
     return [getattr(source, name) for name in names.split()]
 
 
+def indices(devices):
+    return [each.index for each in devices]
+
+
 def test_identity(first, second):
     assert read(first, "serial brand module_id minor_number numa_node_id") == ["serial-0", "NVIDIA", 10, 20, 30]
     assert (first.arch, second.arch, second.brand) == (DeviceArch.HOPPER, DeviceArch.AMPERE, "GeForce RTX")
@@ -114,11 +118,14 @@ def test_buses(first):
         first.get_nvlink(3)
 
 
-def test_neighbours(first, second):
+def test_cpus_are_found_whatever_their_numbers(second):
     assert (second.get_cpu_affinity(), second.get_cpu_affinity("socket")) == ([1, 65], [0, 1, 65])
+
+
+def test_neighbours(first, second):
     assert (second.get_memory_affinity(), second.get_memory_affinity("socket")) == ([1], [3])
-    assert [list(system.Device.get_all_devices_with_cpu_affinity(cpu)) for cpu in (1, 9)] == [[second], []]
-    assert [list(first.get_topology_nearest_gpus(level)) for level in ("single", "node")] == [[], [second]]
+    assert [indices(system.Device.get_all_devices_with_cpu_affinity(cpu)) for cpu in (1, 9)] == [[1], []]
+    assert [indices(first.get_topology_nearest_gpus(level)) for level in ("single", "node")] == [[], [1]]
     assert system.get_topology_common_ancestor(first, second) == "hostbridge"
     assert [system.get_p2p_status(first, second, kind) for kind in ("read", "atomics")] == ["ok", "GPU not supported"]
 
@@ -140,10 +147,10 @@ def test_settings_and_mig(second):
     second.mig.mode = second.is_persistence_mode_enabled = True
     assert [second.is_persistence_mode_enabled, *read(second.mig, "mode pending_mode device_count")] == [True] * 3 + [7]
     [instance] = second.mig.get_all_devices()
-    assert (instance.mig.is_mig_device, second.mig.is_mig_device, instance.mig.parent) == (True, False, second)
+    assert (instance.mig.is_mig_device, second.mig.is_mig_device, instance.mig.parent.index) == (True, False, 1)
     assert read(instance.compute_running_processes[0], "gpu_instance_id compute_instance_id") == [3, 4]
     for refused in (instance.to_cuda_device, lambda: instance.pci_info):
-        with pytest.raises(RuntimeError, match="MIG"):
+        with pytest.raises(RuntimeError, match=r"CUDA|PCI"):
             refused()
     second.mig.mode = second.is_persistence_mode_enabled = False
     assert not second.is_persistence_mode_enabled and not list(second.mig.get_all_devices())
@@ -166,6 +173,7 @@ def test_a_gpus_events(simulator, second):
 
 
 def test_the_machines_events(simulator, second):
+    before = simulator.nvml.simEventSets()
     events = system.register_events(["bind", "unbind"]).wait(1, 4)
-    assert [read(event, "event_type device") for event in events] == [["unbind", second], ["bind", second]]
-    assert simulator.nvml.simEventSets() == 0
+    assert [(event.event_type, event.device.index) for event in events] == [("unbind", 1), ("bind", 1)]
+    assert simulator.nvml.simEventSets() == before

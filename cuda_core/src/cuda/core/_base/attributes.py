@@ -13,8 +13,8 @@ Value = TypeVar("Value", bound=int)
 
 
 class Attribute(AttributeBase, Generic[Value]):
-    def __init__(self, number: int, kind: type[Value]) -> None:
-        self.number = number
+    def __init__(self, number: int, kind: type[Value], doc: str = "") -> None:
+        self.number, self.__doc__ = number, doc
         self.kind: type[Value] = kind
 
     if TYPE_CHECKING:

@@ -13,5 +13,9 @@ class CUDAOutOfMemoryError(CUDAError, MemoryError):
     """The driver had no memory for the call."""
 
 
+class NoProtocolError(BufferError, RuntimeError):
+    """An object cannot be viewed. Programs catch either base, as releases have differed."""
+
+
 class CUDAWarning(RuntimeWarning):
     """Something could not be released, at a moment when nobody could be given an exception. It may have leaked."""

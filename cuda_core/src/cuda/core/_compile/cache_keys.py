@@ -8,8 +8,10 @@ from collections.abc import Sequence
 
 from cuda.core._base.options import as_options
 from cuda.core._compile import _native
+from cuda.core._compile.linker import Linker
 from cuda.core._compile.program_options import TARGETS, ProgramOptions
-from cuda.core.typing import SourceCodeType
+from cuda.core._launch._native import call
+from cuda.core.typing import CompilerBackendType, SourceCodeType
 
 # Raise it when the same inputs come to mean another result, or an entry another format. Old entries are then missed.
 _FORMAT = 2
@@ -83,6 +85,7 @@ def _names(expressions: Sequence[str | bytes]) -> list[str]:
 
 def _compiler_version(kind: SourceCodeType) -> tuple[int, ...]:
     if kind is SourceCodeType.PTX:
-        return _native.nvjitlink_version()
+        by_driver = Linker.which_backend() is CompilerBackendType.DRIVER
+        return (call("cuDriverGetVersion"),) if by_driver else _native.nvjitlink_version()
     # libNVVM's own versions do not change with each toolkit, but that of the NVRTC beside it does.
     return *(_native.nvvm_version() if kind is SourceCodeType.NVVM else ()), *_native.nvrtc_version()

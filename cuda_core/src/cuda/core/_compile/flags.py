@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import field, fields
+from numbers import Number
 from typing import Any
 
 from cuda.core._compile.object_code import c_string
@@ -13,20 +16,52 @@ from cuda.core._device import Device
 Flag = Callable[[Any], list[str]]
 
 
+def _is_on(value: object) -> bool:
+    if isinstance(value, str) and value.lower() in ("false", "no", "off", "0"):
+        raise TypeError(f"the text {value!r} would count as true. Pass False.")
+    return bool(value)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str | bytes | os.PathLike):
+        return os.fsdecode(value)
+    if not isinstance(value, Number):
+        raise TypeError(f"expected text, a path or a number, not {type(value).__name__}")
+    return str(value)
+
+
 def switch(flag: str) -> Flag:
-    return lambda value: [flag] if value else []
+    return lambda value: [flag] if _is_on(value) else []
 
 
 def boolean(prefix: str, true: str = "true", false: str = "false") -> Flag:
-    return lambda value: [prefix + (true if value else false)]
+    return lambda value: [prefix + (true if _is_on(value) else false)]
 
 
 def valued(prefix: str) -> Flag:
-    return lambda value: [f"{prefix}{value}"]
+    return lambda value: [prefix + _text(value)]
+
+
+def number(prefix: str) -> Flag:
+    """NVRTC aborts the process on one that does not fit an int."""
+
+    def flag(value: object) -> list[str]:
+        text = _text(value)
+        if any(int(digits) >= 2**31 for digits in re.findall(r"\d+", text)):
+            raise OverflowError(f"{value} does not fit 32 bits")
+        return [prefix + text]
+
+    return flag
 
 
 def repeated(prefix: str) -> Flag:
-    return lambda value: [f"{prefix}{item}" for item in (value if isinstance(value, list | tuple) else [value])]
+    def flag(value: object) -> list[str]:
+        if isinstance(value, Set):
+            return sorted(prefix + _text(item) for item in value)
+        items = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
+        return [prefix + _text(item) for item in items]
+
+    return flag
 
 
 def ignored(value: object) -> list[str]:
@@ -44,12 +79,15 @@ def flags_of(options_class: Any, key: str = "flag") -> dict[str, Flag]:
 
 
 def spell(options: object, flags: Mapping[str, Flag]) -> list[bytes]:
-    return [
-        c_string(text, f"the option {name}")
-        for name, flag in flags.items()
-        if (value := getattr(options, name)) is not None
-        for text in flag(value)
-    ]
+    spelled = []
+    for name, flag in flags.items():
+        if (value := getattr(options, name)) is not None:
+            try:
+                texts = flag(value)
+            except (TypeError, OverflowError) as error:
+                raise type(error)(f"the option {name}: {error}") from None
+            spelled += [c_string(text, f"the option {name}") for text in texts]
+    return spelled
 
 
 def default_arch() -> str:

@@ -1,19 +1,23 @@
-"""Linking with nvJitLink."""
+"""Linking, with nvJitLink where it is installed."""
 
 from __future__ import annotations
 
+import functools
 import re
 import threading
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from cuda.core._base.options import as_options
 from cuda.core._compile._native import JitLink, nvjitlink_version
-from cuda.core._compile.flags import boolean, default_arch, flags_of, option, repeated, spell, switch, valued
+from cuda.core._compile.flags import boolean, default_arch, flags_of, number, option, repeated, spell, switch, valued
 from cuda.core._compile.object_code import ObjectCode, c_string
 from cuda.core.typing import CompilerBackendType, ObjectCodeFormatType
+
+if TYPE_CHECKING:
+    from cuda.core._compile.driver_link import DriverLink
 
 
 @dataclass
@@ -25,12 +29,12 @@ class LinkerOptions:
 
     name: str | None = "<default linker>"
     arch: str | None = option(valued("-arch="))
-    max_register_count: int | None = option(valued("-maxrregcount="))
+    max_register_count: int | None = option(number("-maxrregcount="))
     time: bool | None = option(switch("-time"))
     verbose: bool | None = option(switch("-verbose"))
     link_time_optimization: bool | None = option(switch("-lto"))
     ptx: bool | None = option(switch("-ptx"))
-    optimization_level: int | None = option(valued("-O"))
+    optimization_level: int | None = option(number("-O"))
     debug: bool | None = option(switch("-g"))
     lineinfo: bool | None = option(switch("-lineinfo"))
     ftz: bool | None = option(boolean("-ftz="))
@@ -41,8 +45,8 @@ class LinkerOptions:
     variables_used: str | Sequence[str] | None = option(repeated("-variables-used="))
     optimize_unused_variables: bool | None = option(switch("-optimize-unused-variables"))
     ptxas_options: str | Sequence[str] | None = option(repeated("-Xptxas="))
-    split_compile: int | None = option(valued("-split-compile="))
-    split_compile_extended: int | None = option(valued("-split-compile-extended="))
+    split_compile: int | None = option(number("-split-compile="))
+    split_compile_extended: int | None = option(number("-split-compile-extended="))
     no_cache: bool | None = option(switch("-no-cache"))
     numba_debug: bool | None = None
     incremental: bool | None = option(switch("-r"))
@@ -65,12 +69,35 @@ class LinkerOptions:
 _FLAGS = flags_of(LinkerOptions)
 
 
+@functools.cache
+def _backend() -> CompilerBackendType:
+    from cuda.pathfinder import DynamicLibNotFoundError  # type: ignore[import-untyped, unused-ignore]
+
+    try:
+        nvjitlink_version()
+    except DynamicLibNotFoundError as error:
+        limits = "which needs a GPU, and takes neither LTO-IR nor PTX that is newer than itself"
+        warnings.warn(f"The driver will link, {limits}. {error}", RuntimeWarning, stacklevel=3)
+        return CompilerBackendType.DRIVER
+    return CompilerBackendType.NVJITLINK
+
+
+def _new_link(options: LinkerOptions) -> JitLink | DriverLink:
+    if _backend() is CompilerBackendType.DRIVER:
+        from cuda.core._compile.driver_link import DriverLink
+
+        return DriverLink(options)
+    if options.incremental:
+        _require_nvjitlink("incremental", (13, 2))
+    return JitLink(options.as_bytes())
+
+
 def _require_nvjitlink(feature: str, least: tuple[int, int]) -> None:
     if (found := nvjitlink_version()) < least:
         raise RuntimeError("{} requires nvJitLink {}.{} or newer, but found {}.{}".format(feature, *least, *found))
 
 
-def _linked_ltoir(link: JitLink) -> bytes:
+def _linked_ltoir(link: JitLink | DriverLink) -> bytes:
     """Through the Python layer, because the oldest bindings that this half runs on lack these functions."""
     from cuda.bindings import nvjitlink
 
@@ -92,8 +119,6 @@ class Linker:
             if not isinstance(code, ObjectCode):
                 raise TypeError(f"Expected type ObjectCode, but got {type(code).__name__}")
         self._options = replace(as_options(LinkerOptions, options), numba_debug=None)
-        if self._options.incremental:
-            _require_nvjitlink("incremental", (13, 2))
         self._input_types = {code.code_type for code in object_codes}
         # CUDA 13's nvJitLink ends the process if the arch's number has one digit, as it reads `sm_8.0` to have.
         if re.match(r"[a-z]+_0*\d(?!\d)", str(self._options.arch)):
@@ -102,7 +127,7 @@ class Linker:
         self._lock = threading.Lock()
         self._completed = False
         self._last_logs: tuple[str, str] | None = None
-        self._link: JitLink | None = JitLink(self._options.as_bytes())
+        self._link: JitLink | DriverLink | None = _new_link(self._options)
         for code in object_codes:
             name = code.name or (code.code if isinstance(code.code, str) else f"<{code.code_type}>")
             if not (data := code._bytes()):
@@ -111,17 +136,17 @@ class Linker:
 
     @classmethod
     def which_backend(cls) -> CompilerBackendType:
-        """The library that links, which is always nvJitLink."""
-        return CompilerBackendType.NVJITLINK
+        """The library that links: nvJitLink, or the driver if that is not installed."""
+        return _backend()
 
-    def _live(self) -> JitLink:
+    def _live(self) -> JitLink | DriverLink:
         if self._link is None:
             raise RuntimeError("this Linker is closed")
         return self._link
 
     @property
     def handle(self) -> int:
-        """The address of nvJitLink's handle, or 0 once closed."""
+        """The address of nvJitLink's or the driver's handle, or 0 once closed."""
         link = self._link
         return link.address if link else 0
 
@@ -150,11 +175,11 @@ class Linker:
         return ObjectCode._init(code, target_type, self._options.name or "")
 
     def get_error_log(self) -> str:
-        """nvJitLink's errors so far."""
+        """The linker's errors so far."""
         return self._logs()[0]
 
     def get_info_log(self) -> str:
-        """nvJitLink's other messages so far, as `verbose` and `time` ask for."""
+        """The linker's other messages so far, as `verbose` and `time` ask for."""
         return self._logs()[1]
 
     def _logs(self) -> tuple[str, str]:

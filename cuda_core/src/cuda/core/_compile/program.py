@@ -128,12 +128,12 @@ class _Nvvm(_Compiler):
 
 
 class _Ptx(_Compiler):
-    backend = CompilerBackendType.NVJITLINK
     kind = SourceCodeType.PTX
 
     def __init__(self, source: bytes, options: ProgramOptions) -> None:
         super().__init__(source, options)
         self.linker = Linker(ObjectCode.from_ptx(source, name=options.name or ""), options=options._for_linker())
+        self.backend = Linker.which_backend()
 
     def handle(self) -> Any:
         return self.linker.handle

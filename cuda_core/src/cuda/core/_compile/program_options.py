@@ -9,7 +9,18 @@ from typing import TypeAlias
 
 from cuda.core._base.errors import CUDAError
 from cuda.core._compile._native import nvrtc_version
-from cuda.core._compile.flags import boolean, default_arch, flags_of, ignored, option, repeated, spell, switch, valued
+from cuda.core._compile.flags import (
+    boolean,
+    default_arch,
+    flags_of,
+    ignored,
+    number,
+    option,
+    repeated,
+    spell,
+    switch,
+    valued,
+)
 from cuda.core._compile.linker import LinkerOptions
 from cuda.core.typing import CompilerBackendType, ObjectCodeFormatType, SourceCodeType
 
@@ -64,7 +75,7 @@ class ProgramOptions:
     lineinfo: bool | None = option(switch("--generate-line-info"))
     device_code_optimize: bool | None = option(switch("--dopt=on"), nvvm=boolean("-opt=", "3", "0"))
     ptxas_options: str | Sequence[str] | None = option(repeated("--ptxas-options="))
-    max_register_count: int | None = option(valued("--maxrregcount="))
+    max_register_count: int | None = option(number("--maxrregcount="))
     ftz: bool | None = option(boolean("--ftz="), nvvm=boolean("-ftz=", "1", "0"))
     prec_sqrt: bool | None = option(boolean("--prec-sqrt="), nvvm=boolean("-prec-sqrt=", "1", "0"))
     prec_div: bool | None = option(boolean("--prec-div="), nvvm=boolean("-prec-div=", "1", "0"))
@@ -92,7 +103,7 @@ class ProgramOptions:
     diag_warn: int | Sequence[int] | None = option(repeated("--diag-warn="))
     brief_diagnostics: bool | None = option(boolean("--brief-diagnostics="))
     time: str | None = option(valued("--time="))
-    split_compile: int | None = option(valued("--split-compile="))
+    split_compile: int | None = option(number("--split-compile="))
     fdevice_syntax_only: bool | None = option(switch("--fdevice-syntax-only"))
     minimal: bool | None = option(switch("--minimal"))
     no_cache: bool | None = option(switch("--no-cache"), nvvm=ignored)
@@ -156,7 +167,7 @@ class ProgramOptions:
         idle = ["use_libdevice"] * bool(self.use_libdevice)
         # No flag turns the optimiser off; `debug` does.
         idle += ["device_code_optimize"] * (self.device_code_optimize is False and not self.debug)
-        if backend is CompilerBackendType.NVJITLINK:
+        if backend is not CompilerBackendType.NVRTC:
             lacking = {name: flag for name, flag in _NVRTC_FLAGS.items() if name not in _LINKER_FIELDS}
             lacking["use_bundled_headers"] = switch("")
             idle += [name for name, flag in lacking.items() if spell(self, {name: flag})]

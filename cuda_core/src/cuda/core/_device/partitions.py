@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -50,12 +50,12 @@ class SMResourceOptions:
     backfill: bool | Sequence[bool] = False
 
     def _groups(self) -> list[tuple[int, ...]]:
-        number = len(self.count) if isinstance(self.count, Sequence) else 1
+        number = len(self.count) if isinstance(self.count, Collection) else 1
         if not number:
             raise ValueError("count must name at least one group")
         columns = []
         for name, given in vars(self).items():
-            values = [operator.index(v or 0) for v in (given if isinstance(given, Sequence) else [given] * number)]
+            values = [operator.index(v or 0) for v in (given if isinstance(given, Collection) else [given] * number)]
             if len(values) != number:
                 raise ValueError(f"{name} has length {len(values)}, which does not match the {number} of count")
             if min(values) < 0:
@@ -132,11 +132,13 @@ class SMResource(_Part):
         self, options: SMResourceOptions | dict[str, Any], *, dry_run: bool = False
     ) -> tuple[list[SMResource], SMResource]:
         """Groups that share no multiprocessor, and the rest. Those of a dry run only tell their sizes."""
+        if options is None:
+            raise TypeError("options must be SMResourceOptions. With its defaults, one group gets all that it can.")
         wanted = as_options(SMResourceOptions, options)._groups()
         groups, rest = self._split_freely(wanted) if _is_cuda_13_1() else self._split_evenly(wanted)
         parts = [SMResource._of(self._ordinal, each) for each in (*groups, rest)]
         for part in parts:
-            part._is_usable = not dry_run
+            part._is_usable = self._is_usable and not dry_run
         return parts[:-1], parts[-1]
 
     def _split_freely(self, wanted: list[tuple[int, ...]]) -> Any:

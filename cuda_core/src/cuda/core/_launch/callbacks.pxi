@@ -16,8 +16,19 @@ cdef Callback new_callback(object function, object user_data):
     return callback
 
 
+cdef extern from "Python.h":
+    PyObject *PyObject_CallNoArgs(object function)
+    void PyErr_WriteUnraisable(object culprit)
+
+
 cdef void call_python(void *callback) noexcept with gil:
-    (<Callback>callback).held()
+    """Cython's own report of an exception would end the process on a SystemExit, from the driver's thread."""
+    function = (<Callback>callback).held
+    cdef PyObject *result = PyObject_CallNoArgs(function)
+    if result == NULL:
+        PyErr_WriteUnraisable(function)
+    else:
+        Py_DECREF(<object>result)
 
 
 cdef void run_queued(void *callback) noexcept nogil:

@@ -66,7 +66,11 @@ cdef int launch_priority(object value) except? -1000:
 
 @cython.no_gc
 cdef class LaunchConfig:
-    """The shape of a launch. With `cluster`, `grid` counts clusters, and `cluster` counts blocks."""
+    """LaunchConfig(grid=None, cluster=None, block=None, shmem_size=None, is_cooperative=False, \
+programmatic_stream_serialization=False, cluster_scheduling_policy_preference=None, priority=None)
+
+    The shape of a launch. With `cluster`, `grid` counts clusters, and `cluster` counts blocks.
+    """
 
     cdef Dimensions _grid, _block
     # The same, once they were read.

@@ -19,19 +19,32 @@ _FLAGS = {"none": 0, "read_only": 1, "write_discard": 2, "surface_load_store": 4
 
 
 class _Mapping(MemoryResource):
-    """The resource of a mapped buffer. It keeps the registration, and unmaps where others free."""
+    """The resource of a mapped buffer. It keeps the registration, and unmaps, once, where others free."""
 
     is_device_accessible, is_host_accessible = True, False
 
     def __init__(self, registration: Handle, ordinal: int) -> None:
-        self._registration, self._ordinal = registration, ordinal
+        self._registration: Handle | None = registration
+        self._ordinal = ordinal
 
     @property
     def device_id(self) -> int:
         return self._ordinal
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType) -> None:
-        submit(stream, None, "cuGraphicsUnmapResources", 1, driver.CUgraphicsResource(self._registration.address))
+        if (registration := self._registration) is not None:
+            submit(stream, None, "cuGraphicsUnmapResources", 1, driver.CUgraphicsResource(registration.address))
+            self._registration = None
+
+
+class _MappedBuffer(Buffer):
+    __slots__ = ()
+
+    def close(self, stream: IsStreamType | None = None) -> None:
+        """Unmaps the memory now, because OpenGL is about to use it. Views of it must not be used afterwards."""
+        if (mapping := self.memory_resource) is not None:
+            mapping.deallocate(None, 0, stream=self._deallocation_stream() if stream is None else stream)
+        super().close(stream)
 
 
 class GraphicsResource(Wrapper):
@@ -89,7 +102,7 @@ class GraphicsResource(Wrapper):
         except BaseException:
             mapping.deallocate(None, 0, stream=stream)
             raise
-        self._buffer = buffer = Buffer.from_handle(found[0], found[1], mapping, stream=stream)
+        self._buffer = buffer = Buffer.from_handle(found[0], found[1], mapping, stream=stream)._become(_MappedBuffer)
         return buffer
 
     def unmap(self, *, stream: IsStreamType | None = None) -> None:

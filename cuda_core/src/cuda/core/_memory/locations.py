@@ -19,6 +19,8 @@ def to_driver(place: object) -> Any:
     elif isinstance(place, Host):
         kind = HOST_NUMA_CURRENT if place.is_numa_current else HOST if place.numa_id is None else HOST_NUMA
         number = place.numa_id or 0
+    elif place is None:
+        raise ValueError("a location is required: a Device or a Host")
     else:
         raise TypeError(f"a location must be a Device or a Host, not {place!r}")
     location = driver.CUmemLocation()

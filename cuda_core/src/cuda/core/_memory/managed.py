@@ -143,11 +143,11 @@ class Accessors(MutableSet[Device | Host]):
     def __repr__(self) -> str:
         return f"Accessors({self._places()})"
 
-    def add(self, value: Device | Host) -> None:
+    def add(self, location: Device | Host) -> None:
         """Keeps the memory mapped for this processor."""
-        self._buffer._advise("SET_ACCESSED_BY", _accessor(value))
+        self._buffer._advise("SET_ACCESSED_BY", _accessor(location))
 
-    def discard(self, value: Device | Host) -> None:
+    def discard(self, location: Device | Host) -> None:
         """Withdraws that advice, if it was given."""
-        if value in self:
-            self._buffer._advise("UNSET_ACCESSED_BY", value)
+        if location in self:
+            self._buffer._advise("UNSET_ACCESSED_BY", location)

@@ -50,22 +50,30 @@ class PeerAccess(MutableSet[Device]):
         return f"PeerAccess({set(self)})"
 
     def add(self, value: Device | int) -> None:
+        """Lets a device use the pool."""
         self.update([value])
 
     def discard(self, value: Device | int) -> None:
-        self.difference_update([value])
+        """Withdraws a device's access, if it has any."""
+        if value in self:
+            self.difference_update([value])
 
     def replace(self, devices: Iterable[Device | int]) -> None:
+        """Gives access to these devices and to no other."""
         self._become(self._parse(devices))
 
     def update(self, *others: Iterable[Device | int]) -> None:
+        """Adds all these devices."""
         self._become(self._ordinals().union(*map(self._parse, others)))
 
     def difference_update(self, *others: Iterable[Device | int]) -> None:
+        """Removes all these devices."""
         self._become(self._ordinals().difference(*map(self._parse, others)))
 
     def intersection_update(self, *others: Iterable[Device | int]) -> None:
+        """Keeps only the devices that are in each of `others`."""
         self._become(self._ordinals().intersection(*map(self._parse, others)))
 
     def symmetric_difference_update(self, other: Iterable[Device | int]) -> None:
+        """Adds those of the devices that are absent, and removes the others."""
         self._become(self._ordinals() ^ self._parse(other))

@@ -61,14 +61,14 @@ class PoolAttributes(Attributes):
 
     __slots__ = ()
 
-    reuse_follow_event_dependencies = Attribute(1, bool)
-    reuse_allow_opportunistic = Attribute(2, bool)
-    reuse_allow_internal_dependencies = Attribute(3, bool)
-    release_threshold = Attribute(4, int)
-    reserved_mem_current = Attribute(5, int)
-    reserved_mem_high = Attribute(6, int)
-    used_mem_current = Attribute(7, int)
-    used_mem_high = Attribute(8, int)
+    reuse_follow_event_dependencies = Attribute(1, bool, "Whether it reuses frees that a stream waits for.")
+    reuse_allow_opportunistic = Attribute(2, bool, "Whether it reuses memory whose free has completed.")
+    reuse_allow_internal_dependencies = Attribute(3, bool, "Whether it adds waits, to reuse memory.")
+    release_threshold = Attribute(4, int, "The unused bytes that it keeps at a synchronisation.")
+    reserved_mem_current = Attribute(5, int, "The bytes that it holds now.")
+    reserved_mem_high = Attribute(6, int, "The most bytes that it has held.")
+    used_mem_current = Attribute(7, int, "The bytes that are allocated from it now.")
+    used_mem_high = Attribute(8, int, "The most bytes that were allocated from it.")
 
 
 class PoolResource(PoolSource, DriverResource):
@@ -147,9 +147,9 @@ class SharedPoolResource(PoolResource):
     def _mapped(cls, handle: int | IPCAllocationHandle) -> Self:
         from cuda.core._memory import sharing
 
-        if not isinstance(handle, int | sharing.IPCAllocationHandle):
+        if not isinstance(handle, SupportsIndex | sharing.IPCAllocationHandle):
             raise TypeError(f"alloc_handle must be an allocation_handle or a file descriptor, not {handle!r}")
-        uuid = None if isinstance(handle, int) else handle.uuid
+        uuid = handle.uuid if isinstance(handle, sharing.IPCAllocationHandle) else None
         if uuid is not None and isinstance(known := sharing.registered(uuid), cls):
             return known
         resource = cls.__new__(cls)
@@ -236,6 +236,7 @@ class DeviceMemoryResource(SharedPoolResource):
     @property
     def peer_accessible_by(self) -> PeerAccess:
         """The other devices that may read and write this pool's memory: a set to change or to assign."""
+        self._live()
         return PeerAccess(self._live, self._ordinal)
 
     @peer_accessible_by.setter

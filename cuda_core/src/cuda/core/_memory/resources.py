@@ -48,8 +48,8 @@ class LegacyPinnedMemoryResource(DriverResource):
 
     @property
     def device_id(self) -> int:
-        """Raises, because the memory is on no device."""
-        raise RuntimeError("a pinned memory resource is not bound to any GPU")
+        """-1, because the memory is on no device."""
+        return -1
 
 
 class UnpooledResource(DriverResource):

@@ -6,7 +6,7 @@ import os
 import threading
 from dataclasses import dataclass
 from multiprocessing import context, reduction
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn
 from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
 from cuda.bindings import driver
@@ -24,9 +24,37 @@ POSIX_FD = driver.CUmemAllocationHandleType.CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRI
 
 registry: WeakValueDictionary[UUID, Any] = WeakValueDictionary()
 _descriptors: WeakKeyDictionary[Handle, IPCBufferDescriptor] = WeakKeyDictionary()
-# A second import gives the same address, which must be freed only once.
-_imports: WeakValueDictionary[tuple[int, bytes], Handle] = WeakValueDictionary()
-_importing = threading.RLock()
+
+
+class _Import:
+    """One buffer's share of imported memory.
+
+    A second import gives the same address, which must be freed only once, and not between that import and its use.
+    So the last share frees it under the lock that imports take.
+    """
+
+    _lock = threading.RLock()
+    # The memory, with the ids of its shares.
+    _imported: ClassVar[dict[tuple[int, bytes], tuple[Handle, set[int]]]] = {}
+
+    def __init__(self, pool: Handle, payload: bytes, context: Handle) -> None:
+        self._key, self._shares = (pool.address, payload), set[int]()
+        with self._lock:
+            if (known := self._imported.get(self._key)) is None:
+                data = driver.CUmemPoolPtrExportData()
+                data.reserved = payload
+                pointer = call_in(context, "cuMemPoolImportPointer", pool.address, data)
+                known = own("imported memory", pointer, context, pool), self._shares
+            self.address, self._shares = known[0].address, known[1]
+            self._shares.add(id(self))
+            self._imported[self._key] = known
+
+    def __del__(self) -> None:
+        with self._lock:
+            if id(self) in self._shares:
+                self._shares.remove(id(self))
+                if not self._shares:
+                    del self._imported[self._key]
 
 
 class IPCAllocationHandle:
@@ -122,14 +150,10 @@ def import_buffer(resource: SharedPoolResource, descriptor: object, stream: IsSt
     if not resource.is_mapped:
         raise TypeError("Only a mapped resource imports buffers. Make one with from_allocation_handle.")
     place = Device(resource.device_id if resource.device_id >= 0 else None)._any_context()
-    with _importing:
-        memory = _imports.get((pool.address, descriptor._payload)) if descriptor.size else own(None, 0, None, None)
-        if memory is None:
-            data = driver.CUmemPoolPtrExportData()
-            data.reserved = descriptor._payload
-            memory = own("imported memory", call_in(place, "cuMemPoolImportPointer", pool.address, data), place, pool)
-            _imports[pool.address, descriptor._payload] = memory
+    memory = own(None, 0, None, None)
     if descriptor.size:
+        share = _Import(pool, descriptor._payload, place)
+        memory = own(None, share.address, None, share)
         size_of_range = driver.CUpointer_attribute.CU_POINTER_ATTRIBUTE_RANGE_SIZE
         if descriptor.size > (size := call_in(place, "cuPointerGetAttribute", size_of_range, memory.address)):
             raise ValueError(f"the descriptor claims {descriptor.size} bytes, but the allocation has {size}")

@@ -23,9 +23,13 @@ from cuda.core._launch._native import (
     submit,
 )
 from cuda.core._launch.interfaces import MemoryResource
-from cuda.core._memory.locations import to_driver
+from cuda.core._memory.locations import DEVICE, to_driver
 from cuda.core._memory.sharing import IPCAllocationHandle
-from cuda.core._memory.virtual_descriptors import VirtualMemoryFabricBufferDescriptor, VirtualMemoryFdBufferDescriptor
+from cuda.core._memory.virtual_descriptors import (
+    Descriptor,
+    VirtualMemoryFabricBufferDescriptor,
+    VirtualMemoryFdBufferDescriptor,
+)
 from cuda.core._memory.virtual_options import VirtualMemoryResourceOptions
 
 if TYPE_CHECKING:
@@ -213,24 +217,36 @@ class VirtualMemoryResource(MemoryResource):
         kind, sizes = self._handle_type(), [piece.size for piece in layout.pieces]
         names = (call_in(None, "cuMemExportToShareableHandle", p.physical.address, kind, 0) for p in layout.pieces)
         if self._config.handle_type == "fabric":
-            return VirtualMemoryFabricBufferDescriptor((bytes(name.data) for name in names), sizes, size)
+            handles = [bytes(name.data) for name in names]
+            return VirtualMemoryFabricBufferDescriptor.from_handles(
+                handles, sizes, size=size, owner_uuid=self._device.uuid
+            )
         return VirtualMemoryFdBufferDescriptor((IPCAllocationHandle(int(name)) for name in names), sizes, size)
 
     def _import(self, descriptor: Any, stream: IsStreamType) -> VirtualMemoryBuffer:
         config, pieces = self._config, []
         is_fabric = config.handle_type == "fabric"
-        if not isinstance(
-            descriptor, VirtualMemoryFabricBufferDescriptor if is_fabric else VirtualMemoryFdBufferDescriptor
-        ):
-            raise TypeError(f"a resource with '{config.handle_type}' handles cannot import {type(descriptor).__name__}")
+        if not isinstance(descriptor, Descriptor):
+            raise TypeError(f"expected the ipc_descriptor of a VirtualMemoryBuffer, not {type(descriptor).__name__}")
+        if descriptor.handle_type != config.handle_type:
+            raise ValueError(f"Import this descriptor with a resource whose handle_type is '{descriptor.handle_type}'")
+        smallest = self._properties(dataclasses.replace(config, granularity="minimum"))[1]
+        if any(size % smallest for size in descriptor.sizes):
+            raise ValueError(f"the descriptor's sizes {descriptor.sizes} are not multiples of {smallest} bytes")
         fabric = driver.CUmemFabricHandle()
-        names: tuple[Any, ...] = descriptor._names
-        for name, size in zip(names, descriptor.sizes, strict=True):
+        for name, size in zip(descriptor.handles, descriptor.sizes, strict=True):
             if is_fabric:
                 fabric.data = name
             source = fabric.getPtr() if is_fabric else int(name)
-            physical = call_in(None, "cuMemImportFromShareableHandle", source, self._handle_type())
-            pieces.append(_Piece(own("physical memory", physical, None, None), size, self._access(config), True))
+            imported = call_in(None, "cuMemImportFromShareableHandle", source, self._handle_type())
+            pieces.append(_Piece(own("physical memory", imported, None, None), size, self._access(config), True))
+            place = call_in(None, "cuMemGetAllocationPropertiesFromHandle", imported).location
+            if (int(place.type), place.id) != (DEVICE, self.device_id):
+                holder = getattr(descriptor, "owner_uuid", None) or place.id
+                raise ValueError(
+                    f"The memory is on device {holder}, but this resource is for device {self.device_id}. "
+                    "Import it with a resource for that device, and name others as its peers."
+                )
         alignment = config.addr_align or self._properties(config)[1]
         layout = _map(tuple(pieces), alignment, config.addr_hint or 0) if pieces else _Layout()
         return self._buffer(layout, stream, descriptor.size)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Iterable
-from typing import Generic, TypeVar
+from typing import ClassVar, Generic, TypeVar
 
 from cuda.core._memory.sharing import IPCAllocationHandle
+from cuda.core.typing import VirtualMemoryHandleType
 
 _Name = TypeVar("_Name")
 _FABRIC_HANDLE_BYTES = 64
 
 
 class Descriptor(Generic[_Name]):
+    _handle_type: ClassVar[VirtualMemoryHandleType]
+
     def __init__(self, names: Iterable[_Name], sizes: Iterable[int], size: int | None = None) -> None:
         self._names, self._sizes = tuple(names), tuple(map(operator.index, sizes))
         self._size = sum(self._sizes) if size is None else operator.index(size)
@@ -21,6 +24,16 @@ class Descriptor(Generic[_Name]):
             raise ValueError(f"each of the {len(self._names)} handles needs a positive size, but got {self._sizes}")
         if not 0 <= self._size <= sum(self._sizes):
             raise ValueError(f"size must be within [0, {sum(self._sizes)}], the sum of the sizes, got {size}")
+
+    @property
+    def handle_type(self) -> VirtualMemoryHandleType:
+        """The `handle_type` that the importing resource must have."""
+        return self._handle_type
+
+    @property
+    def handles(self) -> tuple[_Name, ...]:
+        """What names each piece, in the order of their addresses."""
+        return self._names
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -36,12 +49,17 @@ class Descriptor(Generic[_Name]):
 class VirtualMemoryFdBufferDescriptor(Descriptor[IPCAllocationHandle]):
     """File descriptors, which keep the physical memory allocated. `multiprocessing` can send them."""
 
+    _handle_type = VirtualMemoryHandleType.POSIX_FD
+
     @classmethod
     def from_fds(
-        cls, fds: Iterable[int], sizes: Iterable[int], size: int | None = None
+        cls, fds: Iterable[int | IPCAllocationHandle], sizes: Iterable[int], *, size: int | None = None
     ) -> VirtualMemoryFdBufferDescriptor:
-        """For file descriptors that came another way. They are duplicated, so the caller still closes its own."""
-        return cls((IPCAllocationHandle(os.dup(each)) for each in fds), sizes, size)
+        """For file descriptors that came another way. An int is duplicated, so the caller still closes its own."""
+        handles = [each if isinstance(each, IPCAllocationHandle) else IPCAllocationHandle(os.dup(each)) for each in fds]
+        if any(handle.is_closed for handle in handles):
+            raise RuntimeError("this IPCAllocationHandle is closed")
+        return cls(handles, sizes, size)
 
     @property
     def fds(self) -> tuple[int, ...]:
@@ -52,17 +70,22 @@ class VirtualMemoryFdBufferDescriptor(Descriptor[IPCAllocationHandle]):
 class VirtualMemoryFabricBufferDescriptor(Descriptor[bytes]):
     """Fabric handles, which can be pickled. The exporter must keep its buffer until they have been imported."""
 
+    _handle_type = VirtualMemoryHandleType.FABRIC
+    _owner_uuid: str | None = None
+
     @classmethod
     def from_handles(
-        cls, handles: Iterable[bytes], sizes: Iterable[int], size: int | None = None
+        cls, handles: Iterable[bytes], sizes: Iterable[int], *, size: int | None = None, owner_uuid: str | None = None
     ) -> VirtualMemoryFabricBufferDescriptor:
-        """For handles that came another way."""
+        """For handles of 64 bytes each that came another way."""
         names = [memoryview(handle).tobytes() for handle in handles]
         if any(len(name) != _FABRIC_HANDLE_BYTES for name in names):
             raise ValueError(f"a fabric handle has {_FABRIC_HANDLE_BYTES} bytes")
-        return cls(names, sizes, size)
+        descriptor = cls(names, sizes, size)
+        descriptor._owner_uuid = owner_uuid
+        return descriptor
 
     @property
-    def handles(self) -> tuple[bytes, ...]:
-        """The 64 bytes that name each piece."""
-        return self._names
+    def owner_uuid(self) -> str | None:
+        """The UUID of the device that holds the memory, if the exporter told it."""
+        return self._owner_uuid

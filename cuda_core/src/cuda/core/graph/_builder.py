@@ -156,6 +156,8 @@ class GraphBuilder(GraphSource, StreamHolder):
             capture = self._live()
             if self._ended:
                 raise RuntimeError("Cannot resume building after building has ended.")
+            if capture.has_begun or self._join_required:
+                raise RuntimeError("Graph builder is already building.")
             capture.begin(mode)
         return self
 

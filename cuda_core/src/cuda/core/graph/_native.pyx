@@ -7,7 +7,7 @@ from libc.string cimport memset
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
     Handle, Resource, bindings, check, current_context, device_count, fail, may_call_driver, new_handle, new_instance,
-    release_payloads
+    release_payloads, warn_unreleased
 )
 from cuda.core._launch._native cimport (
     Allocation, Callback, CaptureFront, Needs, StreamHandle, attach_to_graph, capture_front, context_of, new_callback,

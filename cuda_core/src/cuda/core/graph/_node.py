@@ -110,7 +110,8 @@ class GraphNode(NodeAdder, kind=ANY_NODE):
                 self._hierarchy.forget(removed)
 
     def __repr__(self) -> str:
-        details = "".join(f" {name}={getattr(self, name)}" for name in self._shown)
+        styles = {name: "#x" if name in ("dptr", "dst", "src") else "" for name in self._shown}
+        details = "".join(f" {name}={getattr(self, name):{style}}" for name, style in styles.items())
         return f"<{type(self).__name__} handle={self._address:#x}{details}>"
 
 

@@ -81,6 +81,16 @@ class KernelNode(GraphNode, kind="KERNEL"):
         """A LaunchConfig of its grid, block and shared memory."""
         return LaunchConfig(grid=self.grid, block=self.block, shmem_size=self.shmem_size)
 
+    def _is_plain(self) -> bool:
+        """A captured launch may have attributes that `config` does not show."""
+        names = bindings().CUlaunchAttributeID
+        cluster, cooperative = (
+            call("cuGraphKernelNodeGetAttribute", self._address, name)
+            for name in (names.CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, names.CU_LAUNCH_ATTRIBUTE_COOPERATIVE)
+        )
+        size = cluster.clusterDim
+        return not cooperative.cooperative and max(size.x, size.y, size.z) <= 1
+
     def update(
         self, *, config: LaunchConfig | None = None, kernel: Kernel | None = None, args: Iterable[object] | None = None
     ) -> None:
@@ -88,6 +98,8 @@ class KernelNode(GraphNode, kind="KERNEL"):
         if kernel is not None and args is None:
             raise ValueError("changing kernel requires args")
         with self._in_use() as address:
+            if not self._is_plain():
+                raise NotImplementedError("A clustered or cooperative node cannot be updated. Capture it anew.")
             present = call("cuGraphKernelNodeGetParams", address)
             kernel = None if args is None else _either(kernel, self.kernel)
             self._update(parameters.for_kernel(_either(config, self.config), kernel, _either(args, ()), present))

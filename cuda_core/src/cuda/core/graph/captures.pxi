@@ -53,14 +53,15 @@ cdef class Capture:
             if self.closed:
                 return
             self.closed = True
-        if self.began and may_call_driver():
-            self.finish()
+        goes_on = self.began and may_call_driver() and self.finish() == cu.CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD
         self.unmark()
         self.needs = self.parent = None
         self.contents = None
         self.hierarchy = None
         self.outermost = None
         self.handle = None
+        if goes_on:
+            warn_unreleased(CUDAError("Only the thread that began a capture can end it, unless its mode is 'relaxed'."))
 
     cpdef mark(self):
         """From now on, launches on the stream leave what they need with this graph."""

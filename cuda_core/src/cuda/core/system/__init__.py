@@ -13,7 +13,6 @@ from cuda.core.system._machine import (
     register_events,
 )
 from cuda.core.system.exceptions import *  # noqa: F403
-from cuda.core.system.exceptions import TimeoutError as TimeoutError
 
 # All bindings from the floor up have NVML.
 CUDA_BINDINGS_NVML_IS_COMPATIBLE = True

@@ -29,13 +29,14 @@ from cuda.bindings.nvml import (
     OperatingSystemError,
     ResetRequiredError,
     ResetTypeNotSupportedError,
+    TimeoutError,
     UninitializedError,
     UnknownError,
     VgpuEccNotSupportedError,
 )
-from cuda.bindings.nvml import TimeoutError as TimeoutError
 
-# Older bindings have only the name that hides the builtin.
+# Older bindings have only the names that hide the builtins.
+NvmlMemoryError = MemoryError
 NvmlTimeoutError = TimeoutError
 
 __all__ = [
@@ -64,10 +65,12 @@ __all__ = [
     "NotReadyError",
     "NotSupportedError",
     "NvmlError",
+    "NvmlMemoryError",
     "NvmlTimeoutError",
     "OperatingSystemError",
     "ResetRequiredError",
     "ResetTypeNotSupportedError",
+    "TimeoutError",
     "UninitializedError",
     "UnknownError",
     "VgpuEccNotSupportedError",

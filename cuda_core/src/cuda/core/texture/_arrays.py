@@ -81,6 +81,10 @@ class _Array(Wrapper):
         handle = own(kind, call_in(context, function, wanted, *more), context, None)
         return cls._wrap(handle, device, options.shape, item, bool(options.is_surface_load_store))
 
+    def __repr__(self) -> str:
+        item = f"format={self.format.name}, num_channels={self.num_channels}"
+        return f"{type(self).__name__}(shape={self._shape}, {item})"
+
     @property
     def device(self) -> Device:
         """The Device that holds it."""
@@ -144,8 +148,10 @@ class OpaqueArray(_Array):
             fields |= {"MemoryType": kinds.CU_MEMORYTYPE_UNIFIED, "Device": memory.address}
         else:
             view = memoryview(other)
-            if not view.c_contiguous or (view.readonly and theirs == "dst"):
-                raise ValueError(f"{theirs} must be C-contiguous{' and writable' if theirs == 'dst' else ''}")
+            if view.readonly and theirs == "dst":
+                raise BufferError("dst is not writable")
+            if not view.c_contiguous:
+                raise ValueError(f"{theirs} must be C-contiguous")
             size, memory = view.nbytes, numpy.frombuffer(view, numpy.uint8)
             fields |= {"MemoryType": kinds.CU_MEMORYTYPE_HOST, "Host": memory.ctypes.data}
         if size < self.size_bytes:

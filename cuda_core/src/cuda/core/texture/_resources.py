@@ -93,6 +93,9 @@ class ResourceDescriptor:
             native.res.mipmap.hMipmappedArray = memory.address
         return native, memory
 
+    def __repr__(self) -> str:
+        return f"ResourceDescriptor(kind={self._kind!r})"
+
     @property
     def kind(self) -> str:
         """One of "array", "mipmapped_array", "linear" and "pitch2d"."""

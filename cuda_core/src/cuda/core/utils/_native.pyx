@@ -22,6 +22,7 @@ from cuda.core._launch._native cimport (
 
 from operator import index
 
+from cuda.core._base.errors import NoProtocolError
 from cuda.core._launch._native import DEFAULT_STREAM, Buffer
 from cuda.core.utils._dtypes import as_dtype, from_dlpack_type, interface_dtype, to_dlpack_type
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ctypes
 import operator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from typing import Any
 
@@ -63,6 +64,16 @@ class TensorMapDescriptorOptions:
     swizzle: TensorMapSwizzle = TensorMapSwizzle.NONE
     l2_promotion: TensorMapL2Promotion = TensorMapL2Promotion.NONE
     oob_fill: TensorMapOOBFill = TensorMapOOBFill.NONE
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.box_dim, Iterable):
+            raise TypeError(f"box_dim must be a tuple of ints, one for each axis, not {self.box_dim!r}")
+        for field in fields(self):
+            if isinstance(field.default, IntEnum):
+                kind, given = type(field.default), getattr(self, field.name)
+                if not hasattr(given, "__index__"):
+                    raise TypeError(f"{field.name} must be a {kind.__name__}, not {given!r}")
+                setattr(self, field.name, kind(given))
 
 
 def _data_type(given: Any) -> TensorMapDataType:
@@ -125,10 +136,10 @@ class TensorMapDescriptor(HandleArgument):
             [driver.cuuint64_t(stride * size) for stride in reversed(strides[:-1])] or [driver.cuuint64_t(0)],
             _per_axis("box_dim", options.box_dim, rank, 256),
             _per_axis("element_strides", options.element_strides or (1,) * rank, rank, 8),
-            driver.CUtensorMapInterleave(TensorMapInterleave(options.interleave)),
-            driver.CUtensorMapSwizzle(TensorMapSwizzle(options.swizzle)),
-            driver.CUtensorMapL2promotion(TensorMapL2Promotion(options.l2_promotion)),
-            driver.CUtensorMapFloatOOBfill(TensorMapOOBFill(options.oob_fill)),
+            driver.CUtensorMapInterleave(options.interleave),
+            driver.CUtensorMapSwizzle(options.swizzle),
+            driver.CUtensorMapL2promotion(options.l2_promotion),
+            driver.CUtensorMapFloatOOBfill(options.oob_fill),
         )
         made = cls.__new__(cls)
         made._view, made._device, made._encoded = view, device, ctypes.string_at(encoded.getPtr(), _BYTES)
@@ -148,6 +159,9 @@ class TensorMapDescriptor(HandleArgument):
         ctypes.memmove(aligned, self._encoded, _BYTES)
         call_in(self._device._any_context(), "cuTensorMapReplaceAddress", driver.CUtensorMap(_ptr=aligned), view.ptr)
         self._view, self._encoded = view, ctypes.string_at(aligned, _BYTES)
+
+    def __repr__(self) -> str:
+        return f"TensorMapDescriptor(ptr={self._view.ptr:#x}, shape={self._view.shape})"
 
     def _as_argument(self) -> bytes:
         return self._encoded

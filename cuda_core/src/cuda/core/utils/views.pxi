@@ -37,7 +37,7 @@ cdef class ViewBase:
             return read_dlpack(cls, obj, ask_device, stream_ptr)
         interface = getattr(obj, "__cuda_array_interface__", None)
         if interface is None:
-            raise RuntimeError(f"{type(obj).__name__} does not support any data exchange protocol")
+            raise NoProtocolError(f"{type(obj).__name__} does not support any data exchange protocol")
         return read_cuda_interface(cls, obj, as_dict(interface), stream_ptr)
 
     @classmethod

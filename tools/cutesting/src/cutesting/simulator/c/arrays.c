@@ -168,7 +168,8 @@ API cuSurfObjectDestroy(CUsurfObject handle) {
     return unbind(handle);
 }
 
-/* The encoding is made up, for tests to read: the address, then each axis's extent, stride and box. */
+/* The encoding is made up, for tests to read: the address, then each axis's extent, stride and box.
+ * cuda.h wants the map aligned to 64 bytes, but NVIDIA's cuda-core passes others. */
 API cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_t rank, void *address,
                            const cuuint64_t *extents, const cuuint64_t *strides, const cuuint32_t *box,
                            const cuuint32_t *steps, CUtensorMapInterleave interleave, CUtensorMapSwizzle swizzle,
@@ -176,7 +177,7 @@ API cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_
     ENTER();
     note("type=%d interleave=%d swizzle=%d promotion=%d fill=%d", type, interleave, swizzle, promotion, fill);
     uint64_t words[16] = {(uintptr_t)address};
-    REQUIRE((uintptr_t)map % 64 == 0 && (uintptr_t)address % 16 == 0, INVALID_VALUE);
+    REQUIRE((uintptr_t)address % 16 == 0, INVALID_VALUE);
     REQUIRE(rank >= (interleave ? 3 : 1) && rank <= 5, INVALID_VALUE);
     for (unsigned i = 0; i < rank; i++) {
         REQUIRE(extents[i] && box[i] && box[i] <= 256 && steps[i] && steps[i] <= 8, INVALID_VALUE);
@@ -190,7 +191,7 @@ API cuTensorMapEncodeTiled(CUtensorMap *map, CUtensorMapDataType type, cuuint32_
 
 API cuTensorMapReplaceAddress(CUtensorMap *map, void *address) {
     ENTER();
-    REQUIRE((uintptr_t)map % 64 == 0 && (uintptr_t)address % 16 == 0, INVALID_VALUE);
+    REQUIRE((uintptr_t)address % 16 == 0, INVALID_VALUE);
     memcpy(map, &address, sizeof address);
     return CUDA_SUCCESS;
 }

@@ -65,6 +65,13 @@ API cuMemcpyBatchAsync(CUdeviceptr *to, CUdeviceptr *from, size_t *sizes, size_t
     return CUDA_SUCCESS;
 }
 
+#if CUDA_VERSION >= 13020
+API cuMemcpyWithAttributesAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUmemcpyAttributes *attributes,
+                                CUstream stream) {
+    return cuMemcpyBatchAsync(&to, &from, &size, 1, attributes, &(size_t){0}, 1, stream);
+}
+#endif
+
 static CUresult check_migration(CUdeviceptr *starts, size_t *sizes, size_t count, CUmemLocation *to, size_t *indices,
                                 size_t given, unsigned long long flags, CUstream stream) {
     REQUIRE(!flags, INVALID_VALUE);

@@ -20,6 +20,8 @@ static CUresult check_properties(const CUmemAllocationProp *wanted) {
     REQUIRE(wanted->type == CU_MEM_ALLOCATION_TYPE_PINNED, INVALID_VALUE);
     REQUIRE(place.type >= CU_MEM_LOCATION_TYPE_DEVICE && place.type <= CU_MEM_LOCATION_TYPE_HOST_NUMA, INVALID_VALUE);
     REQUIRE(place.type != CU_MEM_LOCATION_TYPE_HOST || !wanted->requestedHandleTypes, INVALID_VALUE);
+    /* The host as a whole has no id. */
+    if (place.type == CU_MEM_LOCATION_TYPE_HOST) return CUDA_SUCCESS;
     REQUIRE(place.id >= 0 && place.id < (place.type == CU_MEM_LOCATION_TYPE_DEVICE ? DEVICES : 1), INVALID_VALUE);
     return CUDA_SUCCESS;
 }
@@ -95,7 +97,7 @@ static CUresult open_physical(CUmemGenericAllocationHandle *out, int file) {
     physical->file = file;
     physical->allocation.size = size - sizeof(CUmemAllocationProp);
     CUmemAllocationProp found = properties_of(physical);
-    physical->device = found.location.id;
+    physical->device = found.location.type == CU_MEM_LOCATION_TYPE_DEVICE ? found.location.id : 0;
     physical->allocation.memory = found.location.type == CU_MEM_LOCATION_TYPE_DEVICE ? DEVICE_MEMORY : PINNED_MEMORY;
     physical->flags = found.requestedHandleTypes;
     *out = (uintptr_t)physical;

@@ -1,0 +1,2 @@
+from cuda.core._memory.sharing import IPCAllocationHandle, IPCBufferDescriptor
+from cuda.core._memory.virtual_descriptors import VirtualMemoryFabricBufferDescriptor, VirtualMemoryFdBufferDescriptor
