@@ -14,21 +14,7 @@ TESTS = Path(__file__).resolve().parent
 
 # These may import what only our package has.
 OURS_ALONE = ["compile", "*/test_import.py", "*/test_new_kinds.py", "*/test_pickles.py", "*/test_typing.py"]
-OURS_ALONE += [
-    "*/test_classes.py",
-    "system",
-    "*/test_definitions.py",
-    "*/test_device_identity.py",
-    "*/test_docstrings.py",
-    "*/test_transfers.py",
-    "*/test_green_contexts.py",
-    "*/test_checkpoint.py",
-    "*/test_graphics.py",
-    "*/test_ipc.py",
-    "*/test_textures.py",
-    "*/test_managed_advice.py",
-    "*/test_virtual_memory.py",
-]
+OURS_ALONE += ["*/test_device_identity.py", "*/test_wrong_arguments.py"]
 collect_ignore_glob = OURS_ALONE if subjects.core_is_peer() else []
 
 
