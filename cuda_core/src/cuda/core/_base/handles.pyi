@@ -12,5 +12,7 @@ class AttributesBase:
     def _on(self, device: int) -> Self: ...
 
 class AttributeBase:
+    number: int
+    kind: type[int]
     unknown: int
     kept_as: str | None
