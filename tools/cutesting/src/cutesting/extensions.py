@@ -12,6 +12,9 @@ from types import ModuleType
 from cutesting import environment, headers, native
 from cutesting.host import on_host
 
+# Cython's trees live until the end, so looking for garbage among them only costs time.
+_CYTHON = "import gc; gc.disable(); from Cython.Compiler.Main import setuptools_main; setuptools_main()"
+
 
 @on_host
 def compile_module(
@@ -37,7 +40,7 @@ def build(source: Path, site: Path | None = None, compiler: str = native.COMPILE
 
     # In an empty directory, so that Cython can find the bindings through sys.path alone.
     def fill(directory: Path) -> None:
-        cython = [sys.executable, "-m", "cython", "-3", "-X", "freethreading_compatible=True"]
+        cython = [sys.executable, "-c", _CYTHON, "-3", "-X", "freethreading_compatible=True"]
         subprocess.run([*cython, source, "-o", "client.c"], cwd=directory, env=variables, check=True)
         # No graphics shims: a client has only the toolkit's headers.
         compile_module([directory / "client.c"], directory / name, headers.toolkit().include_dirs[1:], compiler)

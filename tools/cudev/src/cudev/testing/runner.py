@@ -249,8 +249,8 @@ class Runner:
         bonus = _FAILED_LAST_TIME if self.saved is not None and history.failed_paths(self._repository.root) else 0
         if history.seconds is not None:
             return bonus + history.seconds
-        # The first of the suites with the same tests compiles the helpers that the others then find ready.
-        repeats = sum(other.suite.paths == suite.paths for other in earlier)
+        # The first of the suites with the same tests and driver compiles the helpers that the others find ready.
+        repeats = sum((each.suite.paths, each.suite.simulator) == (suite.paths, suite.simulator) for each in earlier)
         return bonus + (_NEW_SUITE if suite.when == When.TEST else _NEW_LONG_SUITE) / (1 + repeats)
 
 
