@@ -16,7 +16,7 @@ BUFFER_BYTES = 8
 
 _C_NAMES = {"length": "len", "typename": "type", "pformat": "format", "numbytes": "bytes"}
 _COUNT = re.compile(r"^p?([nN]um(?!bytes)|nb[A-Z]|count$|height$|tensorRank$)|^p?[cC]udaDeviceCount$")
-_BYTE_COUNT = re.compile(r"^(len|size|bytesize|ByteCount|numbytes|dataSize|[sd]pitch|width)$")
+_BYTE_COUNT = re.compile(r"^(len|length|size|bytesize|ByteCount|numbytes|dataSize|[sd]pitch|width)$")
 # Outputs that hold as many items as a count parameter says.
 _ARRAY_OUTPUT = re.compile(
     r"^(functions|kernels|nodes|rootNodes|from|to|edgeData|dependencies|dependentNodes|capabilities|result"

@@ -23,3 +23,10 @@ def test_a_sweep_reports_means_the_worst_and_what_only_one_side_runs():
     assert [(each.kind, each.mean, each.met) for each in found.kinds] == [("lists", 2, False), ("numbers", 0.25, True)]
     assert (found.only_ours, found.only_peer) == (["driver: new"], ["driver: lacking"])
     assert [row[:5] for row in sweep.tables(found)[1].rows] == [["driver: lists", 1, "2.00", 1.15, "missed"]]
+
+
+def test_a_group_that_the_peer_cannot_run_is_named():
+    alone = sweep.Case("cudla: get_version", "cudla", "numbers", 0.7, 1.15)
+    alone.add("ours", 1, 1)
+    found = sweep.summarize([case("even", "numbers", ours=1, peer=1), alone], "peer")
+    assert "Not compared: no case of cudla runs in both." in sweep.tables(found)

@@ -171,8 +171,8 @@ class _Reader:
                 return [builder.pass_structs(self.one(value), self.struct(cls))]
             case "with_version", [_, value, cls]:
                 return [builder.pass_copy(self.one(value), self.struct(cls))]
-            case "used_bytes", [struct, ast.Constant(str(member)), ast.Constant(str(size))]:
-                return [builder.get_bytes(self.one(struct), member, size)]
+            case "used_bytes", [answer, ast.Constant(str(member)), ast.Constant(str(size))]:
+                return [builder.get_bytes(self.one(answer), member, size)]
         raise NotSimpleError
 
 
