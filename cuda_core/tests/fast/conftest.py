@@ -4,6 +4,7 @@ Asking for `simulator` keeps a test to the first, and the `gpu` mark keeps it to
 driver. Nothing here may need a compiler on the GPU side, which also runs on machines that have only the wheels.
 """
 
+import re
 from pathlib import Path
 
 import pytest
@@ -48,10 +49,11 @@ def expect_known_differences(items):
         for name in difference["tests"]
     }
     for item in items:
-        case = item.name.replace("simulated-", "").replace("[simulated]", "")
+        case = re.sub(r"\b(simulated|gpu)-|\[(simulated|gpu)\]", "", item.name)
         if difference := listed.get(case) or listed.get(item.originalname):
-            run = not difference.get("crashes")
-            item.add_marker(pytest.mark.xfail(reason=f"NVIDIA's differs: {difference['reason']}", strict=True, run=run))
+            # In a bundle's control run, the driver is real and the release may be another.
+            how = {"run": not difference.get("crashes"), "strict": not item.get_closest_marker("gpu")}
+            item.add_marker(pytest.mark.xfail(reason=f"NVIDIA's differs: {difference['reason']}", **how))
 
 
 @pytest.hookimpl(hookwrapper=True)

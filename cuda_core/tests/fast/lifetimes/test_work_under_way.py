@@ -21,6 +21,7 @@ from cuda.core import (
     PinnedMemoryResource,
     launch,
 )
+from cuda.core.graph import GraphDefinition
 
 from cutesting import kernels, subjects
 from cutesting.calls import check
@@ -345,3 +346,32 @@ def test_an_object_whose_graph_calls_its_method_is_collected_and_its_launch_goes
         gc.collect()
         assert model() is None and not resource.freed_in
     assert calls == ["step"] and eventually(lambda: resource.freed_in)
+
+
+def test_updates_of_a_node_do_not_pile_up_operands(device, stream):
+    definition, streams, alive = GraphDefinition(), [stream, device.create_stream()], weakref.WeakSet()
+    fill = definition.memset(zeros(4, stream), 1, 4)
+    call, graph, seen = fill.callback(int), definition.instantiate(), []
+    for turn in range(100):
+        memory = zeros(4, stream)
+        alive |= {function := lambda: seen.append(1)}
+        stream.sync()
+        graph[fill].update(dst=memory, value=1, width=4)
+        graph[call].update(function)
+        graph.launch(streams[turn % 2])
+    for each in streams:
+        each.sync()
+    assert len(seen) == 100 and eventually(lambda: len(alive) <= 10)
+
+
+def test_a_capture_of_a_graph_keeps_what_its_nodes_had_then(simulator, device, stream):
+    definition = GraphDefinition()
+    fill = definition.memset(zeros(4, stream), 1, 4)
+    graph, builder = definition.instantiate(), device.create_graph_builder().begin_building()
+    for turn in range(40):
+        graph[fill].update(dst=zeros(4, stream), value=1, width=4)
+        graph.launch(stream if turn else builder)
+    stream.sync()
+    assert eventually(lambda: simulator.live()["allocation"] <= 20)
+    builder.end_building().complete().launch(stream)
+    stream.sync()

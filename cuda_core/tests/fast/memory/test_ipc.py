@@ -1,13 +1,14 @@
 import os
 import pickle
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from cuda.core import Buffer, DeviceMemoryResource
 
 from cutesting import child
 from cutesting.simulator import processes
+from cutesting.waiting import eventually
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="IPC needs Linux")
 
@@ -106,23 +107,20 @@ def test_a_pool_is_mapped_from_a_file_descriptor_and_found_by_its_uuid(simulator
     assert simulator.calls("cuMemPoolDestroy") == ["cuMemPoolDestroy"]
 
 
-def test_an_import_that_races_with_a_close_stays_valid(simulator, shared, stream):
-    mapped, interval = (
-        DeviceMemoryResource.from_allocation_handle(0, int(shared.allocation_handle)),
-        sys.getswitchinterval(),
-    )
+def test_a_close_frees_nothing_that_an_import_under_way_is_given(simulator, shared, stream):
+    from cuda.core._memory.sharing import _Import
 
-    def import_and_use(descriptor):
-        for _ in range(300):
-            with Buffer.from_ipc_descriptor(mapped, descriptor, stream=stream) as imported:
-                imported.fill(1, stream=stream)
-
-    sys.setswitchinterval(1e-6)
-    try:
-        with shared.allocate(64, stream=stream) as buffer, ThreadPoolExecutor(3) as threads:
-            assert list(threads.map(import_and_use, [buffer.ipc_descriptor] * 3)) == [None] * 3
-    finally:
-        sys.setswitchinterval(interval)
+    mapped = DeviceMemoryResource.from_allocation_handle(0, int(shared.allocation_handle))
+    with shared.allocate(64, stream=stream) as buffer, ThreadPoolExecutor(1) as thread:
+        first = Buffer.from_ipc_descriptor(mapped, buffer.ipc_descriptor, stream=stream)
+        with _Import._lock:
+            closing = thread.submit(first.close)
+            assert eventually(lambda: simulator.calls("cuStreamSynchronize")) and not wait([closing], 0.05).done
+            second = Buffer.from_ipc_descriptor(mapped, buffer.ipc_descriptor, stream=stream)
+        closing.result()
+        second.fill(1, stream=stream)
+        second.close()
+    assert simulator.calls("cuMemPoolImportPointer", "cuMemFree") == ["cuMemPoolImportPointer", "cuMemFree"]
 
 
 def test_a_descriptor_cannot_claim_more_than_was_allocated(simulator, shared, stream):

@@ -13,6 +13,10 @@ class CUDAOutOfMemoryError(CUDAError, MemoryError):
     """The driver had no memory for the call."""
 
 
+class GraphError(CUDAError, RuntimeError):
+    """The driver refused a graph, and told why. Programs catch either base, as releases have differed."""
+
+
 class NoProtocolError(BufferError, RuntimeError):
     """An object cannot be viewed. Programs catch either base, as releases have differed."""
 

@@ -20,22 +20,23 @@ if TYPE_CHECKING:
 class ExecutableGraphNode(ExecutableNodeBase):
     """What `graph[node]` gives. A change affects the graph's later launches, and not the definition.
 
-    The graph keeps every operand that it is given, until it is closed or updated as a whole.
+    The graph keeps what it is given. Later launches let go, in batches, of what was replaced.
     """
 
     def __init__(self) -> None:
         raise RuntimeError("ExecutableGraphNode objects cannot be instantiated directly. Use graph[node].")
 
-    def _call(self, function: str, *arguments: object, kept: Iterable[list[object]] = ()) -> Any:
+    def _call(self, function: str, *arguments: object, kept: list[object] | None = None) -> Any:
         executable = self._graph._live()
         with self._node._in_use() as node, self._graph._lock:
             result = call(function, executable.address, node, *arguments)
-            for operands in kept:
-                executable.keep(operands)
+            if kept is not None:
+                executable.keep(node, kept)
             return result
 
     def _update(self, made: Parameters) -> None:
-        self._call("cuGraphExecNodeSetParams", made.native, kept=made.operands.values())
+        kept = [operand for operands in made.operands.values() for operand in operands]
+        self._call("cuGraphExecNodeSetParams", made.native, kept=kept)
 
     def _context(self) -> int | None:
         with self._node._in_use():

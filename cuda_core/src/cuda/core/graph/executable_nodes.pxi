@@ -31,7 +31,7 @@ cdef class ExecutableNodeBase:
                 else:
                     check(cu.cuGraphExecNodeSetParams(graph, self.address, params))
             if operands is not None:
-                executable.keep(operands)
+                executable.keep(<uintptr_t>self.address, operands)
         finally:
             self._graph._lock.release()
             self.lock.release()

@@ -3,7 +3,7 @@ cdef int fail_with_reason(cu.CUresult status, str action, str reasons, int reaso
         fail(status)
     except CUDAError as error:
         names = {member.value: member.name for member in getattr(bindings(), reasons)}
-        raise CUDAError(f"Graph {action} failed with {names.get(reason, reason)}. {error}") from None
+        raise GraphError(f"Graph {action} failed with {names.get(reason, reason)}. {error}") from None
 
 
 cdef cu.CUresult destroy_executable(void *value) noexcept nogil:
@@ -14,10 +14,12 @@ cdef cu.CUresult destroy_executable(void *value) noexcept nogil:
 cdef class Executable(Handle):
     # The driver keeps those of launches that are under way, even after an update.
     cdef Needs needs
+    # None until one of its nodes is updated.
+    cdef Replacements replacements
 
     # Not __dealloc__: a callback that refers to the graph keeps it alive until the graph is destroyed.
     def __del__(self):
-        self.needs = None
+        self.needs = self.replacements = None
         self.dispose()
         self.value = NULL
 
@@ -54,19 +56,16 @@ cdef class Executable(Handle):
             fail_with_reason(status, "update", "CUgraphExecUpdateResult", info.result)
         check(status)
         previous, self.needs = self.needs, contents.needs
+        self.replacements = None
         del previous
         release_payloads()
         return 0
 
-    cpdef keep(self, list operands):
-        """After a node's update. A launch under way may use what they replace, so that is kept too."""
-        for operand in operands:
-            if isinstance(operand, Resource):
-                operand = (<Resource>operand).live()
-            if isinstance(operand, Handle):
-                self.needs.held[<uintptr_t><void *>operand] = operand
-            else:
-                self.needs.callbacks.append(operand)
+    cpdef keep(self, uintptr_t node, list operands):
+        """After the node's update, under the graph's lock."""
+        if self.replacements is None:
+            self.replacements = Replacements(self.needs)
+        self.replacements.add(node, operands)
 
     @property
     def id(self):
@@ -167,7 +166,11 @@ cdef class GraphBase:
 
     def launch(self, stream):
         """Queues all of the graph's work in `stream`."""
-        cdef Handle executable = self.live(), queue = stream_handle(stream)
+        cdef Executable executable = self.live()
+        cdef StreamHandle queue = stream_handle(stream)
+        if executable.replacements is not None:
+            launch_and_let_go(executable, queue, self._lock)
+            return
         with nogil:
             check(cu.cuGraphLaunch(<cu.CUgraphExec>executable.value, <cu.CUstream>queue.value))
 

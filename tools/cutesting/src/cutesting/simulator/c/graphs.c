@@ -418,12 +418,17 @@ API cuGraphLaunch(CUgraphExec handle, CUstream stream_handle) {
                     executable->flags & CUDA_GRAPH_INSTANTIATE_FLAG_AUTO_FREE_ON_LAUNCH,
                 INVALID_VALUE);
     TRY(order_events(copy, stream, CU_GRAPH_NODE_TYPE_WAIT_EVENT));
+    /* cuda.h, cuGraphLaunch: it is ordered behind the executable's last launch, in whichever stream. */
+    if (executable->event.stream && executable->event.stream != stream)
+        TRY(submit(stream, (Work){.action = WAIT, .subject = executable->event.stream, .count = executable->event.place}));
     copy->graph.users++;
     CUresult status = submit(stream, (Work){.action = REPLAY, .subject = copy});
     if (status) {
         let_go(copy);
         return status;
     }
+    executable->event.stream = stream;
+    executable->event.place = stream->stream.queued;
     for (Work *node = copy->graph.nodes.first; node; node = node->next)
         if (node->action == ALLOCATE || node->action == DEALLOCATE) set_outstanding(node->subject, node->action == ALLOCATE);
     return order_events(copy, stream, CU_GRAPH_NODE_TYPE_EVENT_RECORD);
