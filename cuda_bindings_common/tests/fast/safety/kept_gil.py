@@ -1,4 +1,4 @@
-"""Prints how many locks each named function of a real library takes, once the library is set up."""
+"""Prints whether each named function of a real library takes a lock once that is set up, and then compiling."""
 
 import contextlib
 import ctypes
@@ -23,7 +23,6 @@ def main():
         for library, _, name in (each.partition(".") for each in names):
             module = sys.modules[f"cuda.bindings.{library}"]
             argument = [1] if "string" in name.lower() else [handles[module]] * name.lower().endswith("size")
-            argument = [program, 1, [b"--no-such-option"]] if name == "nvrtcCompileProgram" else argument
             for _ in range(2):
                 locks.value = 0
                 # Some outputs do not exist, which is an answer too, and an older library lacks some functions.
@@ -31,3 +30,6 @@ def main():
                     getattr(module, name)(*argument)
             print(f"{library}.{name}", locks.value)
             locks.value = -1
+    locks.value = 0
+    calls.cubin(b"__global__ void k() {}", 8, 0)
+    print("compiling", locks.value)

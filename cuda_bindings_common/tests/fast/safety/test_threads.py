@@ -66,7 +66,7 @@ def test_many_threads_make_their_first_call_together():
     assert child.run(code, stand_ins.build("driver")) == f"16 {sum(range(16))}"
 
 
-# Counts while `locks` is not negative. Each function is passed on with all the arguments that registers can hold.
+# Sets `locks` from 0 to 1. Each function is passed on with all the arguments that registers can hold.
 LOCK_COUNTER = """
     #define _GNU_SOURCE
     #include <dlfcn.h>
@@ -75,7 +75,7 @@ LOCK_COUNTER = """
     #define COUNTED(name) long name(long a, long b, long c, long d, long e, long f, long g) { \\
         static long (*real)(long, long, long, long, long, long, long); Dl_info caller; \\
         if (!real) real = dlsym(RTLD_NEXT, #name); \\
-        if (locks >= 0 && dladdr(__builtin_return_address(0), &caller)) \\
+        if (!locks && dladdr(__builtin_return_address(0), &caller)) \\
             locks += !!strstr(caller.dli_fname, "/libnv"); \\
         return real(a, b, c, d, e, f, g); }
     COUNTED(pthread_mutex_lock) COUNTED(pthread_rwlock_rdlock) COUNTED(pthread_rwlock_wrlock) COUNTED(sem_wait)
@@ -90,10 +90,8 @@ def test_a_function_that_keeps_the_gil_takes_no_lock():
     plans = {name: headers.planned(name, root) for name in ("nvrtc", "nvjitlink", "nvvm", "nvfatbin")}
     names = [f"{name}.{call.name}" for name, plan in plans.items() for call in plan.calls if call.keeps_gil]
     counter = native.library_of(LOCK_COUNTER, "libcounter.so")
-    arguments = [counter, *names, "nvrtc.nvrtcCompileProgram"]
+    arguments = [counter, *names]
     found = child.run(
         "import kept_gil; kept_gil.main()", *arguments, env={"LD_PRELOAD": str(counter)}, path=Path(__file__).parent
     )
-    *counts, compiling = (line.split() for line in found.splitlines())
-    assert counts == [[name, "0"] for name in names] and len(names) > 15
-    assert int(compiling[1]) > 0
+    assert found.splitlines() == [*(f"{name} 0" for name in names), "compiling 1"] and len(names) > 15
