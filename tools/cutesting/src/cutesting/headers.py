@@ -14,7 +14,7 @@ from cubindgen.plan.model import Module
 from cubindgen.rules.overrides import Overrides
 from cubindgen.rules.reviewed import snapshots
 from cutesting import environment, native
-from cutesting.host import on_host
+from cutesting.host import is_emulated, on_host
 
 
 def toolkit() -> Toolkit:
@@ -53,6 +53,11 @@ def api(name: str) -> Api:
 
 def planned(name: str, root: Path) -> Module:
     """How the generator binds a library for the line whose directory is `root`."""
+    # Under QEMU it would take ten seconds. A bundle has no host to ask, and plans by itself.
+    return (on_host(_plan) if is_emulated() else _plan)(name, root)
+
+
+def _plan(name: str, root: Path) -> Module:
     roots, shared = (environment.COMMON, root), library(name).shares_handles_with
     return bind(library(name), api(name), Overrides(library(name), roots), roots, api(shared) if shared else None)
 

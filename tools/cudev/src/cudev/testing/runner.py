@@ -23,12 +23,13 @@ from cudev.testing.pool import Job, Pool, cores
 from cudev.testing.results import Result
 from cudev.testing.selection import Selection, only_in
 from cudev.testing.suite_run import Scope, SuiteRun
-from cudev.workspace import peers
+from cudev.workspace import emulators, peers, suite_tools
 from cudev.workspace.environments import Workspace, search_path, without_directory
 
 # The longest start first. These stand for the seconds of what has never run.
 _NEW_CHECK, _NEW_SUITE, _NEW_LONG_SUITE = 30, 10, 120
 _FAILED_LAST_TIME = 1e6
+_COMPILE_AHEAD = Path(__file__).with_name("plugin") / "compile_ahead.py"
 
 type Batch = tuple[Sequence[Suite], Sequence[Line]]
 
@@ -148,6 +149,7 @@ class Runner:
                 ]
                 for run in runs:
                     run.imports = imports.Imports(built, run.suite)
+                _compile_ahead(built, runs)
                 self._submit(pool, runs)
                 results |= {run.suite: run.result for run in runs}
         return list(results.values())
@@ -252,6 +254,16 @@ class Runner:
         # The first of the suites with the same tests and driver compiles the helpers that the others find ready.
         repeats = sum((each.suite.paths, each.suite.simulator) == (suite.paths, suite.simulator) for each in earlier)
         return bonus + (_NEW_SUITE if suite.when == When.TEST else _NEW_LONG_SUITE) / (1 + repeats)
+
+
+def _compile_ahead(built: Configuration, runs: Sequence[SuiteRun]) -> None:
+    """Nothing depends on its success: whatever it leaves, the emulated Python compiles, and reports if it cannot."""
+    if built.cross and emulators.host_can_compile(built.cross, built.environment):
+        tools = suite_tools.of(built.repository, built.platform, built.python).root
+        paths = [built.site, *(target.path for run in runs for target in run.scope.targets)]
+        paths += [path for run in runs for path in built.paths(run.suite.python_path)]
+        command: process.Command = [built.environment.python, "-P", _COMPILE_AHEAD, *dict.fromkeys(paths)]
+        process.capture(command, cwd=built.directory, env=built.variables() | {"PYTHONPATH": str(tools)})
 
 
 def _not_run(suite: Suite, line: Line, platform: str = HOST) -> Result:

@@ -70,12 +70,17 @@ def stop_wine(repository: Repository) -> None:
             process.capture(["wineserver", flag], cwd=repository.root, env={**os.environ, **_wine(repository)})
 
 
+def host_can_compile(cross: Cross, host: Environment) -> bool:
+    """Whether this host's Python writes the bytecode that the platform's would. Wine is fast enough by itself."""
+    is_same_python = host.python.resolve().name.removesuffix("t") == f"python{cross.python.removesuffix('t')}"
+    return cross.platform.emulator == "qemu" and is_same_python
+
+
 def _compile_modules(cross: Cross, host: Environment, tools: UnpackedWheels) -> None:
     """Bytecode is the same on every processor, and QEMU takes minutes to compile what pytest and numpy import."""
     stamp = Path(host.activation["PYTHONPYCACHEPREFIX"], *cross.prefix.parts[1:], "compiled.json")
     state = {"pins": [cross.digest, tools.pins]}
-    is_same_python = host.python.resolve().name.removesuffix("t") == f"python{cross.python.removesuffix('t')}"
-    if cross.platform.emulator == "qemu" and is_same_python and files.read_stamp(stamp) != state:
+    if host_can_compile(cross, host) and files.read_stamp(stamp) != state:
         library = (cross.prefix / cross.layout.site_packages).parent
         command = [str(host.python), "-P", "-m", "compileall", "-qq", "-j0", f"-x{_NEVER_IMPORTED}"]
         with console.step(f"Compiling the modules of {cross.platform.name}'s Python"):

@@ -18,7 +18,7 @@ from cudev.base.wheels import Wheel
 from cudev.project import platforms
 from cudev.project.header_version import cuda_header
 from cudev.project.repository import Repository
-from cudev.testing import runs
+from cudev.testing import runner, runs
 from cudev.testing.runner import Runner
 from cudev.workspace import emulators, toolkits, wheel_locking, wheel_pins
 
@@ -185,3 +185,13 @@ def test_the_test_tools_dependencies_are_those_of_the_platform(monkeypatch, tmp_
         (into := tmp_path / python).mkdir()
         wheel_locking._download_with_dependencies(None, ["runner"], platform, python, into)
         assert {path.name.partition("-")[0] for path in into.iterdir()} == {"runner", expected}
+
+
+def test_pytest_takes_the_bytecode_that_was_compiled_ahead(tmp_path):
+    (tmp_path / "test_one.py").write_text("def test_it():\n    assert [1, 2] == [1, 3]\n")
+    env = {**os.environ, "PYTHONPYCACHEPREFIX": "", "PYTHONDONTWRITEBYTECODE": "1"}
+    subprocess.run([sys.executable, "-P", runner._COMPILE_AHEAD, tmp_path], env=env, check=True)
+    (cached,) = tmp_path.glob("__pycache__/test_one.*pytest*.pyc")
+    cached.write_bytes(cached.read_bytes().replace(b"test_it", b"test_me"))
+    done = subprocess.run([sys.executable, "-m", "pytest"], cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert "test_one.py::test_me" in done.stdout and "At index 1 diff: 2 != 3" in done.stdout
