@@ -2,6 +2,7 @@
 
 import pickle
 
+import numpy as np
 import pytest
 from cuda.bindings import driver
 from cuda.core import Device, Host
@@ -79,3 +80,10 @@ def test_a_primary_context_that_others_have_ended_is_retained_again(backend):
             print(driver.cuDevicePrimaryCtxRelease(0)[0].name)
     """
     assert child.run(code, env=processes.variables(backend)).split() == ["CUDA_SUCCESS"] * 2
+
+
+def test_every_way_to_call_device_gives_this_threads_object(device):
+    assert all(each is device for each in (Device(device_id=0), Device(np.int8(0)), Device.__new__(Device, device)))
+    for arguments, keywords in (((0, 0), {}), ((0,), {"device_id": 0}), ((), {"ordinal": 0}), ((0.0,), {})):
+        with pytest.raises(TypeError):
+            Device(*arguments, **keywords)

@@ -46,7 +46,7 @@ class ExecutableGraphNode(ExecutableNodeBase):
         return f"<{type(self).__name__} node={self._node._address:#x}>"
 
 
-class _SwitchableNode(SwitchableNodeBase, ExecutableGraphNode):
+class _SwitchableNode(ExecutableGraphNode, SwitchableNodeBase):
     @property
     def is_enabled(self) -> bool:
         """Whether launches do its work."""
