@@ -132,11 +132,13 @@ class Backend:
         return next((work / "out").iterdir())
 
     def _audit_cross(self, built: Path, work: Path, cross: Cross) -> Wheel:
-        wheel = binaries.retagged(Wheel.read(built), self.platform.plain_tag)
+        # Writing it renews its RECORD.
+        retagged = binaries.retagged(Wheel.read(built), self.platform.plain_tag).write(work / "out")
+        wheel = Wheel.read(retagged)
         if problem := next(binaries.problems(wheel, self.platform), ""):
             raise FailedError(f"{wheel.file_name}: {problem}.", "Its CMakeLists.txt must follow TARGET_PYTHON_SUFFIX.")
         if not self.platform.is_windows:
-            return self.audit(wheel.write(work / "out"), work)
+            return self.audit(retagged, work)
         binaries.require_no_further_dll(wheel, cross, work)
         return wheel
 
