@@ -88,7 +88,7 @@ def check_python(manifest: dict[str, Any]) -> None:
 
 
 def unpack(bundle: Path, manifest: dict[str, Any], scratch: Path, *, preload: bool) -> None:
-    shutil.copytree(bundle / "vendor", site := scratch / "site")
+    shutil.copytree(bundle / "vendor", site := scratch / "site", copy_function=shutil.copyfile)
     for source, destination in (("wheels", site), ("tools", scratch / "tools")):
         for wheel in bundle.glob(f"{source}/*.whl"):
             _extract(wheel, destination)

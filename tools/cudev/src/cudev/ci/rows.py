@@ -103,8 +103,8 @@ def _floors(repository: Repository, row: Row, tested: Sequence[Target]) -> list[
     if floors:
         return sorted(floors)
     raise FailedError(
-        f"no package of this row declares a floor for CUDA {row.line.major}, so there is none to test on.",
-        "Declare the floor in the package's pyproject.toml.",
+        f"no package of this row declares its oldest bindings for CUDA {row.line.major}.",
+        "Declare that minimum version in the package's pyproject.toml.",
     )
 
 

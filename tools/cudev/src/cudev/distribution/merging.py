@@ -26,16 +26,16 @@ def merge(halves: Mapping[int, Wheel]) -> Wheel:
     (first_major, first), *others = halves.items()
     problems = []
     for major, half in halves.items():
-        problems += [f"the half for CUDA {major}: {problem}" for problem in half.problems()]
+        problems += [f"the build for CUDA {major}: {problem}" for problem in half.problems()]
         if majors(half) != {major}:
             held = ", ".join(f"cu{each}" for each in sorted(majors(half))) or "no cuNN directory"
-            problems.append(f"the half for CUDA {major} holds {held}, where cu{major} alone belongs")
+            problems.append(f"the build for CUDA {major} holds {held}, where cu{major} alone belongs")
     for major, half in others:
         problems += [f"CUDA {first_major} and {major} differ in {what}" for what in _differences(first, half)]
     if problems:
         listed = "".join(f"\n  {problem}" for problem in problems[:_SHOWN])
         raise FailedError(
-            f"the halves of {first.name} cannot be merged:{listed}",
+            f"the builds of {first.name} for each major cannot be merged:{listed}",
             "Build them from one commit for one Python, and keep what depends on the major under cuNN/.",
         )
     return replace(first, build="", files={name: data for half in halves.values() for name, data in half.files.items()})

@@ -138,7 +138,7 @@ def _wheel(wheel: Wheel, halves: Sequence[Target], candidate: Candidate) -> Iter
     yield from islice(binaries.problems(wheel, platform), 1)
     held = shipping.targets_on(candidate.registry, halves, platform.name)
     if len(halves) > 1 and (majors := {half.lines[0].major for half in held}) != merging.majors(wheel):
-        yield f"it holds the halves for CUDA {sorted(merging.majors(wheel))}, and not {sorted(majors)}"
+        yield f"it holds the builds for CUDA {sorted(merging.majors(wheel))}, and not {sorted(majors)}"
     for name in wheel.files:
         if name.endswith("/_version.py") and f'"{wheel.version}"'.encode() not in (data := wheel.files[name]):
             yield f"{name} reports another version: {data.decode(errors='replace').strip()}"

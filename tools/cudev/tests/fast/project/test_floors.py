@@ -43,7 +43,7 @@ def test_cmake_is_told_the_same(tmp_path):
         )
 
     assert ask("21").stdout == "FLOORS = {20: '20.1', 21: '21.2.0'}\n"
-    assert ask("22").returncode == 1 and "declares no floor for CUDA 22" in ask("22").stderr
+    assert ask("22").returncode == 1 and "no minimum version of the bindings for CUDA 22" in ask("22").stderr
 
 
 @pytest.mark.parametrize("extra", ['["low=>21.2"]', "[21]", "21"])

@@ -115,7 +115,7 @@ def test_each_fault_in_the_files_is_found(project, message):
 
 def test_a_merged_wheel_needs_every_half(project):
     wheel("toy_high", "1.1.0", summary="high", contents={"high/cu21/a.py": ""}).write(project.dist)
-    assert "halves for CUDA [21], and not [20, 21]" in problems(project, "high-v1.1.0", project.dist)
+    assert "builds for CUDA [21], and not [20, 21]" in problems(project, "high-v1.1.0", project.dist)
 
 
 def test_every_problem_is_reported_at_once(project):
