@@ -1,50 +1,14 @@
 """Each check of the round trip can fail: a copy of the build gets a fault, and the check must name it."""
 
-import json
-import os
 import re
 import shutil
-import subprocess
-import sys
-import sysconfig
 from pathlib import Path
 
 import pytest
+from abi_probes.planting import GENERATED, ROOT, SUFFIX, compile_module, copy_of_build, edit, probe
 
 from cutesting import environment, headers
 from cutesting.echo import stand_ins
-
-SUFFIX = sysconfig.get_config_var("EXT_SUFFIX")
-GENERATED = environment.site().parent / "bindings" / "generated"
-ROOT = environment.COMMON.parent / f"cuda_bindings_{environment.major()}"
-
-
-def copy_of_build(directory):
-    return Path(shutil.copytree(environment.site(), directory / "site"))
-
-
-def edit(path, *changes):
-    text = path.read_text()
-    for pattern, replacement in changes:
-        text, count = re.subn(pattern, replacement, text, count=1)
-        assert count, f"{path} has no {pattern}"
-    path.write_text(text)
-
-
-def compile_module(site, name, *sources, flags=()):
-    includes = [sysconfig.get_path("include"), environment.COMMON / "native", *headers.toolkit().include_dirs]
-    command = ["cc", "-shared", "-fPIC", "-O0", "-w", *flags, *(f"-I{each}" for each in includes), *sources]
-    subprocess.run([*command, "-o", site / f"cuda/bindings/{name}{SUFFIX}"], check=True)
-
-
-def probe(name, site, *, path=(), **request):
-    """Each check's faults, as one text."""
-    asked, answered = site.with_name("request.json"), site.with_name("answer.json")
-    asked.write_text(json.dumps(request, default=str))
-    search = os.environ["PYTHONPATH"].replace(str(environment.site()), os.pathsep.join(map(str, (site, *path))))
-    env = {**os.environ, "PYTHONPATH": search, "CUDEV_SITE": str(site)}
-    subprocess.run([sys.executable, "-P", "-m", "abi_probes", name, asked, answered], env=env, check=True)
-    return {check: "\n".join(result["faults"]) for check, result in json.loads(answered.read_text()).items()}
 
 
 def test_a_module_and_a_directory_of_another_major(tmp_path):
@@ -56,7 +20,7 @@ def test_a_module_and_a_directory_of_another_major(tmp_path):
     other.mkdir()
     (other / "cuda.h").write_text(f"#define CUDA_VERSION {major - 1}000\n")
     stamp = environment.COMMON / "cmake" / "headers_stamp.c"
-    compile_module(site, "nvrtc", GENERATED / "nvrtc.c", stamp, flags=[f"-I{other}"])
+    compile_module(site, "nvrtc", GENERATED / "nvrtc.c", stamp, ahead=[other])
     module, directory = probe("majors", site, path=[other], **request)["majors"].splitlines()
     assert module.startswith(f"cuda/bindings/nvrtc{SUFFIX}: its headers' version is {major - 1}000")
     assert directory.startswith(f"{other}: it belongs to another line")

@@ -15,7 +15,7 @@ TESTS = Path(__file__).resolve().parent
 
 # These may import what only our package has.
 OURS_ALONE = ["compile", "*/test_import.py", "*/test_new_kinds.py", "*/test_pickles.py", "*/test_typing.py"]
-OURS_ALONE += ["*/test_device_identity.py", "*/test_wrong_arguments.py"]
+OURS_ALONE += ["*/test_device_identity.py", "*/test_windows.py", "*/test_wrong_arguments.py"]
 collect_ignore_glob = OURS_ALONE if subjects.core_is_peer() else []
 
 

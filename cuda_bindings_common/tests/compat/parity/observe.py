@@ -6,6 +6,7 @@ import importlib
 import json
 import os
 import signal
+import subprocess
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -36,6 +37,8 @@ def attempt(action: Callable[[], Any]) -> Any:
 def main(site: str, probe: str, subject: str, report: str) -> None:
     subjects.require_imported_from("cuda.bindings", Path(site))
     faulthandler.disable()
+    if not hasattr(os, "fork"):
+        return _run_in_children(probe, subject, Path(report))
     observations = {}
     groups = list(importlib.import_module(f"parity.{probe}").cases(subject))
     gc.freeze()  # Or a collection in each fork would copy every page.
@@ -46,6 +49,28 @@ def main(site: str, probe: str, subject: str, report: str) -> None:
             done = [each for group in batch for each in _run_alone(group)]
         observations.update(done)
     Path(report).write_text(json.dumps(observations))
+
+
+def _run_in_children(probe: str, subject: str, report: Path) -> None:
+    """For Windows. After a crash, another process goes on with the next case."""
+    code = "import sys; from parity.observe import _run_rest; _run_rest(*sys.argv[1:])"
+    journal = report.with_suffix(".journal")
+    journal.touch()
+    while status := subprocess.run([sys.executable, "-c", code, probe, subject, journal], check=False).returncode:
+        if status == 1:
+            sys.exit("the harness itself failed.")
+    report.write_text(json.dumps(dict(map(json.loads, journal.read_text().splitlines()))))
+
+
+def _run_rest(probe: str, subject: str, journal: str) -> None:
+    """Each case is entered as a crash, and then again with what it saw."""
+    with open(journal, "r+") as file:
+        started = {json.loads(line)[0] for line in file.readlines()}
+        for group in importlib.import_module(f"parity.{probe}").cases(subject):
+            for name, observe in (case for case in group if case[0] not in started):
+                print(json.dumps([name, _CRASH]), file=file, flush=True)
+                print(json.dumps([name, observe()]), file=file, flush=True)
+    os._exit(0)  # A heap that a case has corrupted must not fail the exit.
 
 
 def _run_alone(group: Sequence[Case]) -> list[tuple[str, Any]]:

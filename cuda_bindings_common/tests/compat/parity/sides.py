@@ -3,13 +3,13 @@
 import functools
 import importlib.metadata
 import json
-import os
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from cutesting import child, environment
+from cutesting.host import local_path
 
 SIGNATURES_VARIABLE = "PARITY_PEER_SIGNATURES"
 
@@ -20,7 +20,7 @@ class Observed(NamedTuple):
 
 
 def peer_site() -> Path:
-    site = Path(environment.required("CUDEV_PEER_BINDINGS"))
+    site = local_path(environment.required("CUDEV_PEER_BINDINGS"))
     if site.resolve() == environment.site().resolve():
         raise RuntimeError(f"CUDEV_PEER_BINDINGS names the build under test, {site}.")
     return site
@@ -45,15 +45,14 @@ def observe(probe: str, subject: str, *, with_signatures: bool = False) -> Obser
 
 def _run(site: Path, probe: str, subject: str, signatures: Path) -> dict[str, Any]:
     # `cuda` is a namespace package, so the peer's process must not see our build at all.
-    inherited = [entry for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
-    others = [entry for entry in inherited if Path(entry) != environment.site()]
     env = {
-        "PYTHONPATH": child.search_path(site, *others),
+        "PYTHONPATH": child.search_path(site, *environment.python_path_without_build()),
         SIGNATURES_VARIABLE: str(signatures),
         # The peer's runtime cannot be given a stand-in, and made-up handles must never reach a real GPU.
         "CUDA_VISIBLE_DEVICES": "",
     }
-    with tempfile.NamedTemporaryFile() as report:
+    with tempfile.TemporaryDirectory() as scratch:
+        report = Path(scratch, "report")
         code = "import sys; from parity.observe import main; main(*sys.argv[1:])"
-        child.run(code, site, probe, subject, report.name, env=env)
-        return json.loads(Path(report.name).read_text())
+        child.run(code, site, probe, subject, report, env=env)
+        return json.loads(report.read_text())

@@ -4,6 +4,10 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import CUDAError, Device, checkpoint
 
+from cutesting.platforms import not_on_windows
+
+pytestmark = not_on_windows("CUDA has checkpoints only on Linux")
+
 
 def test_a_process_goes_through_its_states_in_order(device):
     process, states = checkpoint.Process(os.getpid()), []

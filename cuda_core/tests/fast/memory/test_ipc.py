@@ -1,16 +1,16 @@
 import os
 import pickle
-import sys
 from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from cuda.core import Buffer, DeviceMemoryResource
 
 from cutesting import child
+from cutesting.platforms import needs_posix_ipc
 from cutesting.simulator import processes
 from cutesting.waiting import eventually
 
-pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="IPC needs Linux")
+pytestmark = needs_posix_ipc
 
 PROGRAM = """
 import multiprocessing, pickle

@@ -3,10 +3,14 @@ from pathlib import Path
 import pytest
 
 from cutesting import child
+from cutesting.platforms import needs_posix_ipc, not_on_windows
 from cutesting.simulator import processes
 
 EXAMPLES = sorted(Path(__file__).resolve().parents[3].glob("examples/*.py"))
-each_example = pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
+LINUX_ALONE = {"shared_memory": needs_posix_ipc, "growing_buffer": not_on_windows("it takes a checkpoint, on Linux")}
+each_example = pytest.mark.parametrize(
+    "example", [pytest.param(path, id=path.stem, marks=LINUX_ALONE.get(path.stem, ())) for path in EXAMPLES]
+)
 
 
 @pytest.mark.gpu

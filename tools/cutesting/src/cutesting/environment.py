@@ -44,6 +44,12 @@ def site() -> Path:
     return local_path(required("CUDEV_SITE"))
 
 
+def python_path_without_build() -> list[str]:
+    """For a child that is to import other packages of the same names."""
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return [entry for entry in entries if local_path(entry) != site()]
+
+
 def cache() -> Path:
     return local_path(required("CUDEV_TEST_CACHE"))
 

@@ -18,7 +18,8 @@ from typing import Any, ParamSpec, TypeVar
 
 from cutesting import prebuilt
 
-_P, _R = ParamSpec("_P"), TypeVar("_R")
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 _PYTHON_VARIABLE = "CUDEV_HOST_PYTHON"
 # Only a hang lasts this long.
 _PATIENCE_SECONDS = 600
@@ -56,7 +57,7 @@ def local_path(text: str) -> Path:
     return Path(text)
 
 
-def _host_path(path: PurePath) -> str:
+def host_path(path: PurePath) -> str:
     if sys.platform != "win32":
         return os.path.abspath(path)
     # Wine translates only what exists, or is about to in a directory that does.
@@ -74,7 +75,7 @@ def _wine(name: str, result: Any) -> Any:
 
 class _Pickler(pickle.Pickler):
     def persistent_id(self, obj: object) -> str | None:
-        return _host_path(obj) if isinstance(obj, PurePath) else None
+        return host_path(obj) if isinstance(obj, PurePath) else None
 
 
 class _Unpickler(pickle.Unpickler):
@@ -98,13 +99,13 @@ def _read(path: Path) -> Any:
 
 def _ask_host(module: str, name: str, args: object, kwargs: object) -> Any:
     package = Path(str(sys.modules[module.partition(".")[0]].__file__)).parents[1]
-    search = ":".join(map(_host_path, (_SOURCE, _SOURCE.parents[1] / "cubindgen/src", package)))
+    search = ":".join(map(host_path, (_SOURCE, _SOURCE.parents[1] / "cubindgen/src", package)))
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name_of_scratch:
         scratch = Path(name_of_scratch)
         _write(scratch / "request", (module, name, args, kwargs))
         script = 'cd "$1" && PYTHONPATH="$2" "$3" -P -m cutesting.host >log 2>&1; : >done'
         (scratch / "ask.sh").write_bytes(script.encode())
-        place = _host_path(scratch)
+        place = host_path(scratch)
         _run_shell([f"{place}/ask.sh", place, search, os.environ[_PYTHON_VARIABLE]], scratch / "done")
         print((scratch / "log").read_text("utf-8", "replace"), end="", file=sys.stderr)
         if not (scratch / "answer").exists():
@@ -135,7 +136,7 @@ def _run_shell(arguments: list[str], done: Path) -> None:
 def _answer() -> None:
     module, name, args, kwargs = _read(Path("request"))
     try:
-        answer = getattr(importlib.import_module(module), name)(*args, **kwargs), None
+        answer: tuple[object, Exception | None] = getattr(importlib.import_module(module), name)(*args, **kwargs), None
     except Exception as error:
         traceback.print_exc()
         answer = None, error

@@ -53,7 +53,7 @@ def shared_library(
     """
     if environment.is_windows():
         linking = ["-static", "-Wno-attributes", "-Wl,--export-all-symbols", "-Wl,--exclude-libs,ALL"]
-        extra = [_WINDOWS / "posix.c", f"-I{_WINDOWS}", "-include", _WINDOWS / "posix.h", "-pthread"]
+        extra: list[str | Path] = [_WINDOWS / "posix.c", f"-I{_WINDOWS}", "-include", _WINDOWS / "posix.h", "-pthread"]
     else:
         linking, extra = ["-fPIC", f"-Wl,-soname,{output.name}", "-Wl,-Bsymbolic"], ["-pthread", "-ldl"]
     subprocess.run([compiler, "-shared", *linking, *sources, *flags, *(extra * posix), "-o", output], check=True)

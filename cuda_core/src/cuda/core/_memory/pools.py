@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from cuda.core._launch._native import Buffer, call_in
 from cuda.core._memory._native import HAS_HOST_AND_MANAGED_POOLS, Pool, PoolSource
 from cuda.core._memory.peers import PeerAccess
 from cuda.core._memory.resources import DriverResource, UnpooledResource
+from cuda.core._platform import require_linux
 from cuda.core.typing import IsStreamType, ManagedMemoryLocationType
 
 if TYPE_CHECKING:
@@ -129,8 +129,8 @@ class SharedPoolResource(PoolResource):
     """A pool that `ipc_enabled` opens to other processes. What does the work is loaded only then."""
 
     def _create(self, location: Location, max_size: int, shareable: bool) -> Pool:
-        if shareable and sys.platform != "linux":
-            raise RuntimeError("IPC of memory pools needs Linux")
+        if shareable:
+            require_linux("IPC of memory pools")
         pool = self._open(location, create=True, max_size=max_size, shareable=shareable)
         if shareable:
             from uuid import uuid4
@@ -147,6 +147,7 @@ class SharedPoolResource(PoolResource):
     def _mapped(cls, handle: int | IPCAllocationHandle) -> Self:
         from cuda.core._memory import sharing
 
+        require_linux("IPC of memory pools")
         if not isinstance(handle, SupportsIndex | sharing.IPCAllocationHandle):
             raise TypeError(f"alloc_handle must be an allocation_handle or a file descriptor, not {handle!r}")
         uuid = handle.uuid if isinstance(handle, sharing.IPCAllocationHandle) else None

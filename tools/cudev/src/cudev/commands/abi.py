@@ -121,7 +121,8 @@ def check(
 ) -> Report:
     """Build, and fail if the result differs from the committed snapshots."""
     series = history.further_series(repo.registry.select_lines(cuda, platform)[0])
-    before = None if base is None else history.of_commit(repo.root, history.branch_point(repo.root, base), series)
+    start = None if base is None else history.branch_point(repo.root, base)
+    before = None if start is None else history.of_commit(repo.root, start, series, platform)
     return checking.check(repo.root, snapshots.take_all(repo, cuda, platform), before).report(base, in_full=in_full)
 
 

@@ -252,6 +252,8 @@ class Suite:
     import_peers: bool = False
     # Whether it needs tools that only this host's Python has, so that `--platform` cannot run it.
     host_only: bool = False
+    # The one other platform that it is for.
+    platform: Annotated[str, texts.optional(one_of("platform", CROSS))] = ""
 
 
 @dataclass(frozen=True)
@@ -420,9 +422,10 @@ class Registry:
                 wanted.update(package.depends)
         return tuple(package for package in self.packages if package.name in wanted)
 
-    def suites_up_to(self, when: When) -> tuple[Suite, ...]:
+    def suites_up_to(self, when: When, platform: str = HOST) -> tuple[Suite, ...]:
         order: list[str] = list(When)
-        return tuple(suite for suite in self.suites if order.index(suite.when) <= order.index(when))
+        suited = (suite for suite in self.suites if suite.platform in ("", platform))
+        return tuple(suite for suite in suited if order.index(suite.when) <= order.index(when))
 
 
 def _named[T](kind: str, name: str, known: dict[str, T]) -> T:

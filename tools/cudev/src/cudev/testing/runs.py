@@ -20,6 +20,8 @@ from cudev.workspace.environments import Workspace
 
 def choose(registry: Registry, cuda: str, names: Sequence[str], platform: str = HOST) -> Batch:
     lines, named = registry.select_lines(cuda, platform), [registry.suite(name) for name in dict.fromkeys(names)]
+    for suite in (suite for suite in named if suite.platform not in ("", platform)):
+        raise UsageError(f"the suite {suite.name} is for {suite.platform} alone.", f"Give --platform {suite.platform}.")
     if platform == HOST:
         return named or registry.suites_up_to(When.TEST), lines
     for suite in named:
@@ -27,7 +29,7 @@ def choose(registry: Registry, cuda: str, names: Sequence[str], platform: str = 
             raise _no_gpu(f"the suite {suite.name}", platform)
         if not _can_be_emulated(suite):
             raise UsageError(f"the suite {suite.name} runs on this host's Python alone.", "Leave out --platform.")
-    return named or [*filter(_can_be_emulated, registry.suites_up_to(When.TEST))], lines
+    return named or [*filter(_can_be_emulated, registry.suites_up_to(When.TEST, platform))], lines
 
 
 def _can_be_emulated(suite: Suite) -> bool:
@@ -109,7 +111,8 @@ def verify(repo: Repository, cuda: str, *, slow: bool, tools_only: bool, jobs: i
     for platform in registry.cross_platforms if slow and not tools_only else ():
         if having := [line for line in registry.all_lines if platform in line.platforms and _is_named(line, cuda)]:
             emulators.require(platforms.named(platform))
-            emulated[platform] = choose(registry, "all", (), platform)[0], having
+            own = [suite for suite in registry.suites_up_to(When.SLOW, platform) if suite.platform]
+            emulated[platform] = list(dict.fromkeys([*choose(registry, "all", (), platform)[0], *own])), having
             repeated = [check for check in registry.checks if check.name in registry.cross.checks]
             checks += [_emulated(_on(line, check), platform) for line in having for check in repeated]
     return report.of_run(*runner.run(batches, checks, emulated))

@@ -7,11 +7,12 @@ from pathlib import Path
 
 from cudev.abi.diff import accepted, history, report
 from cudev.abi.diff.rules import Changes
-from cudev.abi.surface import snapshot_file
+from cudev.abi.surface import snapshot_file, snapshots
 from cudev.abi.surface.snapshots import Snapshot
 from cudev.base import console
 from cudev.base.errors import UsageError
 from cudev.base.report import Report, Text
+from cudev.project.platforms import HOST
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class SnapshotVerdict:
     changes: Changes | None
     # The snapshots that the base lacks.
     new: list[str]
+    platform: str = HOST
 
     def report(self, base: str | None, *, in_full: bool) -> Report:
         passed = not self.stale and not (self.changes and self.changes.breaking)
@@ -42,7 +44,8 @@ def check(root: Path, built: Sequence[Snapshot], base: history.State | None) -> 
             now.surfaces[key] = snapshot_file.load(Path(scratch), "the build")
         if stale[snapshot.directory] and (root / snapshot.directory / snapshot_file.NAME).is_file():
             try:
-                committed.surfaces[key] = snapshot_file.load(root / snapshot.directory, snapshot.directory)
+                if surface := snapshots.load(root, snapshot.directory, snapshot.platform):
+                    committed.surfaces[key] = surface
             except UsageError as error:
                 console.note(error.cause)
     return SnapshotVerdict(
@@ -50,6 +53,7 @@ def check(root: Path, built: Sequence[Snapshot], base: history.State | None) -> 
         drift=history.changes(committed, now),
         changes=history.changes(base, now) if base else None,
         new=[each.directory for each in built if base and (each.package.name, each.line.major) not in base.surfaces],
+        platform=built[0].platform if built else HOST,
     )
 
 
@@ -58,7 +62,8 @@ def _describe(verdict: SnapshotVerdict, base: str | None, *, in_full: bool) -> T
         yield f"The build differs from {', '.join(verdict.stale)}."
         if verdict.drift.findings:
             yield from report.describe(verdict.drift, in_full=in_full)
-        yield "If that is intended, run `pixi run cudev abi snapshot`, then review and commit the result."
+        option = "" if verdict.platform == HOST else f"` and then the same with `--platform {verdict.platform}"
+        yield f"If that is intended, run `pixi run cudev abi snapshot{option}`, then review and commit the result."
     else:
         yield "The snapshots are those of the build."
     if verdict.changes:

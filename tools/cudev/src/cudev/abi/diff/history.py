@@ -7,10 +7,11 @@ from pathlib import Path
 from cudev.abi.diff import accepted
 from cudev.abi.diff.compare import compare
 from cudev.abi.diff.rules import Changes, Rule
-from cudev.abi.surface import snapshot_file, snapshots
+from cudev.abi.surface import snapshots
 from cudev.abi.surface.model import Surface
 from cudev.base import files, git
 from cudev.base.errors import UnavailableError
+from cudev.project.platforms import HOST
 from cudev.project.registry import Line, Package, Registry
 from cudev.project.repository import Repository
 
@@ -29,12 +30,12 @@ def branch_point(root: Path, ref: str) -> str:
     return found
 
 
-def of_checkout(root: Path, series: str = "") -> State:
+def of_checkout(root: Path, series: str = "", platform: str = HOST) -> State:
     """That of the toolkit with this major and minor. Without one, that of each line's conda pin."""
-    return _state(root, Repository(root).registry, series, "")
+    return _state(root, Repository(root).registry, series, platform, "")
 
 
-def of_commit(root: Path, ref: str, series: str = "") -> State:
+def of_commit(root: Path, ref: str, series: str = "", platform: str = HOST) -> State:
     """The commit's own registry says where its snapshots lie."""
     commit = git.require_commit(root, ref)
     if (registry := Repository(root).registry_at(commit)) is None:
@@ -45,7 +46,7 @@ def of_commit(root: Path, ref: str, series: str = "") -> State:
             if (text := git.read_file(root, commit, name)) is None:
                 raise UnavailableError(f"git cannot read {name} at {commit}.", "Fetch that commit.")
             files.write_text(Path(copy, name), text)
-        return _state(Path(copy), registry, series, f"{ref}:")
+        return _state(Path(copy), registry, series, platform, f"{ref}:")
 
 
 def further_series(line: Line) -> str:
@@ -74,11 +75,11 @@ def changes_between(
     return changes(old, State({key: new.surfaces.get(key, {})}, new.accepted))
 
 
-def _state(root: Path, registry: Registry, series: str, label: str) -> State:
+def _state(root: Path, registry: Registry, series: str, platform: str, label: str) -> State:
     surfaces = {
-        key: snapshot_file.load(root / directory, f"{label}{directory}")
+        key: surface
         for key, directory in _directories(registry, series).items()
-        if any((root / directory).glob("*.toml"))
+        if (surface := snapshots.load(root, directory, platform, label)) is not None
     }
     return State(surfaces, accepted.load(root))
 

@@ -145,7 +145,7 @@ class Reader:
                 raise UsageError(f"{argument} is neither a wheel nor a snapshot.", "Of an sdist, build a wheel first.")
             return snapshot_file.load(path, argument)
         if (path / REGISTRY_PATH).is_file():
-            return _with_snapshots(history.of_checkout(path, self.series), argument)
+            return _with_snapshots(history.of_checkout(path, self.series, self.platform), argument)
         if any(p.name == snapshot_file.NAME or "[provenance]" in files.read_text(p) for p in path.glob("*.toml")):
             return snapshot_file.load(path, argument)
         return Tree.scan(path)
@@ -157,7 +157,9 @@ class Reader:
                 "Give a wheel, an installed tree, a snapshot, or a ref that has been fetched.",
             )
         root = checkout_around(self.directory)
-        return _with_snapshots(history.of_commit(root or self.directory, argument, self.series), argument)
+        return _with_snapshots(
+            history.of_commit(root or self.directory, argument, self.series, self.platform), argument
+        )
 
 
 def _require_same_failures(*sides: tuple[str, Surface]) -> None:

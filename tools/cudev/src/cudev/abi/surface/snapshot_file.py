@@ -18,10 +18,10 @@ from cudev.base.tables import Table
 NAME = "surface.toml"
 FORMAT_VERSION = 1
 
-_REMEDY = "Write it again with `cudev abi snapshot`."
+REMEDY = "Write it again with `cudev abi snapshot`."
 # TOML that is cut at a line is still TOML. So a file announces its last line, as the generator's files do.
-_PROMISE = '# It is whole only with its last line, "# End."'
-_END = "# End."
+PROMISE = '# It is whole only with its last line, "# End."'
+END = "# End."
 _LINE_LENGTH = 120
 # Stands for a module's `usual-members` in a class's list.
 _USUAL = "*"
@@ -34,11 +34,11 @@ _FACTS = {field.name: field.type for field in fields(Module)}
 
 def dump(surface: Surface, descriptions: Mapping[str, Description] | None = None) -> str:
     """`descriptions` are the generator's files that will lie beside it, by library."""
-    lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", _PROMISE]
+    lines = ["# Written by `cudev abi snapshot`. docs/abi.md says how to read it.", PROMISE]
     lines.append(f"version = {FORMAT_VERSION}")
     for name, module in sorted(surface.items()):
         lines += _dump_module(name, module, descriptions or {})
-    return "\n".join([*lines, "", _END, ""])
+    return "\n".join([*lines, "", END, ""])
 
 
 def _dump_module(name: str, module: Module, descriptions: Mapping[str, Description]) -> Iterator[str]:
@@ -57,9 +57,9 @@ def _dump_module(name: str, module: Module, descriptions: Mapping[str, Descripti
             own[section] = facts
             yield f'without.{section} = "all"'
         elif absent:
-            yield from _entry(f"without.{section}", absent)
+            yield from entry(f"without.{section}", absent)
     if usual := usual_members(own["classes"]):
-        yield from _entry("usual-members", sorted(usual))
+        yield from entry("usual-members", sorted(usual))
         own["classes"] = {
             key: [_USUAL, *sorted(set(members) - usual)] if usual <= set(members) else members
             for key, members in own["classes"].items()
@@ -73,24 +73,24 @@ def load(path: Path, label: str) -> Surface:
     if path.is_dir():
         if (path / NAME).is_file():
             return load(path / NAME, f"{label}/{NAME}")
-        if any(_PROMISE in files.read_text(each) for each in path.glob("*.toml")):
-            raise UsageError(f"{label} lacks {NAME}, which lists its modules.", _REMEDY)
+        if any(PROMISE in files.read_text(each) for each in path.glob("*.toml")):
+            raise UsageError(f"{label} lacks {NAME}, which lists its modules.", REMEDY)
         parts = (load(each, f"{label}/{each.name}") for each in sorted(path.glob("*.toml")))
         return {name: module for part in parts for name, module in part.items()}
-    top = _load_table(path, label)
+    top = load_table(path, label)
     if "provenance" in top.values:
         return _load_description(path, label, top)
     top.allow("version", "modules")
     if not top.named("modules"):
-        raise UsageError(f"{label} lists no module.", _REMEDY)
+        raise UsageError(f"{label} lists no module.", REMEDY)
     descriptions: dict[str, Description] = {}
     return {name: _module(name, table, path, descriptions) for name, table in top.named("modules").items()}
 
 
-def _load_table(path: Path, label: str) -> Table:
+def load_table(path: Path, label: str) -> Table:
     text = files.read_text(path)
-    if _PROMISE in text and _END not in map(str.strip, text.splitlines()):
-        raise UsageError(f"{label} is cut short: its last line, '{_END}', is missing.", _REMEDY)
+    if PROMISE in text and END not in map(str.strip, text.splitlines()):
+        raise UsageError(f"{label} is cut short: its last line, '{END}', is missing.", REMEDY)
     top = Table.load(path, label)
     if "version" not in top.values:
         raise UsageError(f"{label} is not a snapshot.", "Give a wheel, an installed tree, a snapshot or a git ref.")
@@ -102,7 +102,7 @@ def _load_description(path: Path, label: str, top: Table) -> Surface:
     """One library's two modules, as far as that file alone tells."""
     title = re.search(r"# The API of ([\w.]+)\.(\w+)\.", files.read_text(path))
     if title is None:
-        raise UsageError(f"{label} has lost its first line, which names its module.", _REMEDY)
+        raise UsageError(f"{label} has lost its first line, which names its module.", REMEDY)
     names = (f"{title[1]}.{title[2]}", f"{title[1]}.cy{title[2]}")
     return {name: _implied(top.values, title[2], name, label) for name in names}
 
@@ -111,7 +111,7 @@ def _implied(description: Description, library: str, module: str, label: str) ->
     try:
         return implied_module(description, library, module)
     except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
-        raise UsageError(f"{label} is damaged: {error!r}.", _REMEDY) from error
+        raise UsageError(f"{label} is damaged: {error!r}.", REMEDY) from error
 
 
 def _module(name: str, table: Table, path: Path, descriptions: dict[str, Description]) -> Module:
@@ -121,7 +121,7 @@ def _module(name: str, table: Table, path: Path, descriptions: dict[str, Descrip
         if not path.with_name(file).is_file():
             raise table.error(f"{file} is not beside it.", "Keep a snapshot's directory together.")
         if file not in descriptions:
-            descriptions[file] = _load_table(path.with_name(file), file).values
+            descriptions[file] = load_table(path.with_name(file), file).values
         module = _implied(descriptions[file], Path(file).stem, name, file)
     without = table.table("without")
     without.allow(*SECTIONS)
@@ -130,7 +130,7 @@ def _module(name: str, table: Table, path: Path, descriptions: dict[str, Descrip
             facts.pop(key, None)
         facts.update(table.get(section, dict, {}))
         if damaged := [key for key, value in facts.items() if not _is_sound(section, key, value)]:
-            raise table.error(f"{section}.{damaged[0]} is damaged.", _REMEDY)
+            raise table.error(f"{section}.{damaged[0]} is damaged.", REMEDY)
     usual = table.get("usual-members", list[str], [])
     module.classes |= {key: sorted([*usual, *each[1:]]) for key, each in module.classes.items() if each[:1] == [_USUAL]}
     return module
@@ -151,10 +151,10 @@ def _section(title: str, facts: Mapping[str, Any]) -> Iterator[str]:
     elif facts:
         yield from ("", f"[{title}]")
         for name in sorted(facts):
-            yield from _entry(_key(name), facts[name])
+            yield from entry(_key(name), facts[name])
 
 
-def _entry(key: str, value: object) -> list[str]:
+def entry(key: str, value: object) -> list[str]:
     item = tomlkit.item(value)
     if isinstance(item, tomlkit.items.Array):
         item.multiline(len(f"{key} = {item.as_string()}") > _LINE_LENGTH)

@@ -1,14 +1,16 @@
 """The committed snapshots: where they lie, what a build says that they should hold, and how they differ from that."""
 
+import tempfile
 import tomllib
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cudev.abi.surface import snapshot_file
+from cudev.abi.surface import platform_differences, snapshot_file
 from cudev.abi.surface.inspection import Inspector
-from cudev.abi.surface.model import Scope
+from cudev.abi.surface.model import Scope, Surface
 from cudev.abi.surface.trees import Tree
 from cudev.base import files
+from cudev.base.errors import UsageError
 from cudev.build import builder, freshness
 from cudev.build.configuration import Configuration
 from cudev.project import backends, platforms
@@ -28,6 +30,18 @@ def directory(package: Package, line: Line) -> str:
         return f"build/{directory_name(line)}/api/{package.name}"
     api = line.expand(f"{package.root}/api")
     return api if package.has_own_root(line) and line.is_conda_pin else f"{api}/{directory_name(line)}"
+
+
+def load(root: Path, directory: str, platform: str, label: str = "") -> Surface | None:
+    """The snapshot that lies in `directory`, as it is for a platform. None if there is none."""
+    if platform == HOST:
+        is_there = any((root / directory).glob("*.toml"))
+        return snapshot_file.load(root / directory, f"{label}{directory}") if is_there else None
+    if not platform_differences.path(root / directory, platform).is_file():
+        return None
+    with tempfile.TemporaryDirectory(prefix="cudev-abi-") as scratch:
+        platform_differences.restore(root / directory, platform, Path(scratch), f"{label}{directory}")
+        return snapshot_file.load(Path(scratch), f"{label}{directory} for {platform}")
 
 
 def covered(registry: Registry, line: Line | None = None) -> list[Package]:
@@ -50,6 +64,7 @@ class Snapshot:
     package: Package
     line: Line
     texts: dict[str, str]
+    platform: str = HOST
 
     @property
     def directory(self) -> str:
@@ -57,9 +72,26 @@ class Snapshot:
 
     def stale(self, root: Path) -> list[str]:
         """The files that differ, are missing, or have no place there."""
+        if self.platform != HOST:
+            path = platform_differences.path(self.directory, self.platform)
+            return [path.as_posix()] if files.read_text(root / path) != self._differences(root) else []
         names = {*self.texts, *(path.name for path in (root / self.directory).glob("*.toml"))}
         paths = {name: f"{self.directory}/{name}" for name in sorted(names)}
         return [path for name, path in paths.items() if files.read_text(root / path) != self.texts.get(name)]
+
+    def commit(self, root: Path) -> None:
+        if self.platform == HOST:
+            self.write(root / self.directory)
+        else:
+            files.write_text(root / platform_differences.path(self.directory, self.platform), self._differences(root))
+
+    def _differences(self, root: Path) -> str:
+        if not (root / self.directory / snapshot_file.NAME).is_file():
+            raise UsageError(
+                f"{self.directory} has no snapshot of {HOST}, from which that of {self.platform} differs.",
+                "Run `cudev abi snapshot` without --platform first.",
+            )
+        return platform_differences.dump(root / self.directory, self.texts, self.platform)
 
     def write(self, target: Path) -> None:
         for path in target.glob("*.toml"):
@@ -84,7 +116,7 @@ def take(configuration: Configuration) -> list[Snapshot]:
         texts = {path.name: files.read_text(path) for path in generated}
         descriptions = {path.stem: tomllib.loads(texts[path.name]) for path in generated}
         texts[snapshot_file.NAME] = snapshot_file.dump(surface, descriptions)
-        snapshots.append(Snapshot(package, configuration.line, texts))
+        snapshots.append(Snapshot(package, configuration.line, texts, configuration.platform.name))
     return snapshots
 
 
@@ -111,5 +143,5 @@ def update(repository: Repository, cuda: str, platform: str = HOST) -> list[str]
     changed = []
     for built in take_all(repository, cuda, platform):
         changed += built.stale(repository.root)
-        built.write(repository.root / built.directory)
+        built.commit(repository.root)
     return changed
