@@ -7,6 +7,9 @@ import sys
 # `platform.machine()` would ask WMI, in which Wine aborts.
 sys.modules["_wmi"] = None  # type: ignore[assignment]
 
+# Wine 8 lacks it, and aborts. Without it, `shutil.copy2` copies by hand.
+vars(__import__("_winapi")).pop("CopyFile2", None)
+
 # Only the first Python prints to Linux. Its children keep Windows' encoding and line ends, as tests must see them.
 if os.environ.pop("CUDEV_WINE_LAUNCHER", "") and "PYTHONIOENCODING" not in os.environ:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
