@@ -54,7 +54,8 @@ def _print_module(pyproject: str, distribution: str, major: str) -> None:
         sys.exit(f"error: {pyproject} cannot be read: {error}\nCorrect that line.")
     if int(major) not in floors:
         extra = f'cu{major} = ["{distribution}>=VERSION,<{int(major) + 1}"]'
-        sys.exit(f"error: {pyproject} declares no minimum version of the bindings for CUDA {major}.\nWrite its extra as {extra}.")
+        cause = f"{pyproject} declares no minimum version of the bindings for CUDA {major}."
+        sys.exit(f"error: {cause}\nWrite its extra as {extra}.")
     print(f"FLOORS = {floors!r}")
 
 

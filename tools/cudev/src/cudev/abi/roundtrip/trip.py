@@ -46,7 +46,9 @@ def run(workspace: Workspace, lines: Sequence[Line], baseline: Path | None = Non
 
 def _open_baseline(path: Path, scratch: Path, lines: Sequence[Line]) -> Path:
     if len(lines) > 1:
-        raise UsageError("the release in --baseline belongs to one line.", f"Name that line, as in --cuda {lines[-1].major}.")
+        raise UsageError(
+            "the release in --baseline belongs to one line.", f"Name that line, as in --cuda {lines[-1].major}."
+        )
     tree = path.resolve() if path.is_dir() else trees.unpack(path, scratch) if path.is_file() else None
     if tree is None or not any(tree.rglob("*.pxd")):
         raise UsageError(f"there is no .pxd file in {path}.", "Give --baseline a wheel or an installed tree.")
