@@ -79,7 +79,7 @@ def test_a_package_that_needs_more_than_its_floor_is_named(toy):
 
     with mock.patch("cudev.workspace.peers.fetch", return_value=toy.root / "oldest") as fetch:
         (row,) = floors.check(old)
-        assert fetch.call_args.args[-1] == "toy==20.0.1"
+        assert fetch.call_args.args[2] == "toy==20.0.1"
         assert "client does not import on toy==20.0.1: ImportError: cannot import name 'RECENT'" in row.faults[0]
         toy.write("oldest/space/base.py", "RECENT = 1")
         assert [row.status for row in floors.check(old)] == ["passed"]

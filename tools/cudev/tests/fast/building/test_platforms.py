@@ -20,7 +20,7 @@ from cudev.project.header_version import cuda_header
 from cudev.project.repository import Repository
 from cudev.testing import runner, runs
 from cudev.testing.runner import Runner
-from cudev.workspace import emulators, toolkits, wheel_locking, wheel_pins
+from cudev.workspace import dependencies, downloads, emulators, toolkits, wheel_pins
 
 ARM, WINDOWS = platforms.CROSS.values()
 REAL = Repository.find(Path(__file__).parent)
@@ -180,10 +180,10 @@ def test_the_test_tools_dependencies_are_those_of_the_platform(monkeypatch, tmp_
             members = {f"{name}-1.dist-info/{file}": text.encode() for file, text in texts.items()}
             Wheel(name, "1", "", "py3", "none", "any", members).write(into)
 
-    monkeypatch.setattr(wheel_locking.downloads, "download", download)
+    monkeypatch.setattr(downloads, "download", download)
     for platform, python, expected in ((WINDOWS, "3.14t", "colours"), (ARM, "3.10", "toml")):
         (into := tmp_path / python).mkdir()
-        wheel_locking._download_with_dependencies(None, ["runner"], platform, python, into)
+        dependencies.download(None, ["runner"], into, platform, python)
         assert {path.name.partition("-")[0] for path in into.iterdir()} == {"runner", expected}
 
 

@@ -11,7 +11,7 @@ import pytest
 from cudev.base import archives, files, report
 from cudev.base.errors import FailedError
 from cudev.base.wheels import Wheel
-from cudev.bundle import run
+from cudev.bundle import bundle_machine
 from cudev.ci import gate
 from cudev.testing.report import of_run
 from cudev.testing.results import Result
@@ -106,6 +106,6 @@ def test_a_bundle_refuses_a_wheel_past_the_limit(tmp_path):
     for name in ("vendor", "wheels"):
         (tmp_path / name).mkdir()
     inflating_wheel(tmp_path / "wheels", 513)
-    with pytest.raises(run.StopError, match="limit of 512 MiB"):
-        run.unpack(tmp_path, tmp_path / "site")
+    with pytest.raises(bundle_machine.StopError, match="limit of 512 MiB"):
+        bundle_machine.unpack(tmp_path, {}, tmp_path, preload=False)
     assert not any((tmp_path / "site").iterdir())

@@ -16,7 +16,7 @@ from promises import shape
 
 from cubindgen.libraries import load_libraries
 from cubindgen.rules import overrides
-from cudev.bundle import run, writer
+from cudev.bundle import bundle_machine, writer
 from cudev.project.repository import Repository
 
 REPOSITORY = Repository.find(Path(__file__).parent)
@@ -115,12 +115,12 @@ def test_the_manifest_of_a_release(cudev, stored, as_released):
 
 def test_a_bundle_is_still_read_and_replaced(stored):
     """The archive has its manifest alone, so its files are made up."""
-    manifest = json.loads((stored / "bundle" / run.MANIFEST).read_text())
+    manifest = json.loads((stored / "bundle" / bundle_machine.MANIFEST).read_text())
     write_files(stored / "bundle", dict.fromkeys(manifest["files"], ""))
     writer.refuse_foreign_files(stored / "bundle")
     manifest["files"] = dict.fromkeys(manifest["files"], hashlib.sha256().hexdigest())
-    (stored / "bundle" / run.MANIFEST).write_text(json.dumps(manifest))
-    assert run.read_manifest(stored / "bundle") == manifest
+    (stored / "bundle" / bundle_machine.MANIFEST).write_text(json.dumps(manifest))
+    assert bundle_machine.read_manifest(stored / "bundle") == manifest
 
 
 def test_snapshots(cudev, as_released):

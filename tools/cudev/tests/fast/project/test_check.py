@@ -53,7 +53,7 @@ def edit(root, name, old, new):
         (environments.pinned_toolkits, "ci/pins.lock", f"/cuda-toolkit-{TOOLKIT}-", "/cuda-toolkit-77.0-", TOOLKIT),
         (packages.pyprojects, PYPROJECT, '"cuda-bindings"', '"cuda-77"', "cuda-bindings"),
         (packages.pyprojects, PYPROJECT, 'python = ">=3.', 'python = ">=3.77', ">=3."),
-        (packages.pyprojects, PYPROJECT, "cython>=", "cython>=77,>=", "ci/pins.lock"),
+        (packages.pyprojects, PYPROJECT, "libclang>=", "libclang>=77,>=", "ci/pins.lock"),
         (packages.pyprojects, PYPROJECT, 'dynamic = ["version"]', 'version = "77"', f"v{M}.*"),
         (packages.pyprojects, f"{LINE.root}/CMakeLists.txt", f"MAJOR {M}", "MAJOR 77", str(M)),
         (packages.floors, "cuda_core/pyproject.toml", f">={SERIES}.", f">={SERIES}.77", LINE.dev_version),

@@ -88,7 +88,7 @@ def test_a_row_has_its_own_variables_packages_and_runner(project):
     assert (plain["runner"], own["runner"]) == (("self-hosted", "linux"), ("big", "1-gpu"))
     assert (own["env"], own["packages"]) == ({"MODE": "a b"}, ("cupy-cuda80x>=14",))
     assert own["row"].endswith("with cupy-cuda80x>=14, MODE=a b, on big+1-gpu")
-    [run] = rows._suites(registry, matrix.rows["pull-request"][1], [registry.target("core-80")])
+    [run] = rows.suites(registry, matrix.rows["pull-request"][1], [registry.target("core-80")])
     assert run.env == {"MODE": "a b"}
 
 
