@@ -78,6 +78,21 @@ if sys.platform == "win32":
         _kernel32.GetModuleFileNameW(ctypes.c_void_p(library._handle), path, len(path))
         return Path(path.value)
 
+    def path_for_c(path: str | bytes | os.PathLike[str]) -> bytes:
+        """CUDA reads a path in the user's code page. Where that lacks a letter, the file's short name serves."""
+        text = os.fsdecode(path)
+        try:
+            return text.encode("mbcs")
+        except UnicodeEncodeError:
+            pass
+        whole, short = Path(os.path.abspath(text)), ctypes.create_unicode_buffer(_LONGEST_PATH)
+        existing = next((each for each in (whole, *whole.parents) if each.exists()), whole)
+        _kernel32.GetShortPathNameW(str(existing), short, len(short))
+        try:
+            return str(Path(short.value or existing, whole.relative_to(existing))).encode("mbcs")
+        except UnicodeEncodeError:
+            raise ValueError(f"CUDA cannot open {text}: Windows' code page lacks its letters. Rename it.") from None
+
     def private_copy(library: ctypes.CDLL) -> ctypes.CDLL:
         """Windows loads only files, and keeps them while they are loaded, so all processes share one in the cache."""
         import hashlib
@@ -106,6 +121,9 @@ else:
         link_map, request = ctypes.POINTER(ctypes.c_char_p)(), 2  # RTLD_DI_LINKMAP
         ctypes.CDLL("libdl.so.2").dlinfo(ctypes.c_void_p(library._handle), request, ctypes.byref(link_map))
         return Path(os.path.abspath(os.fsdecode(link_map[1])))
+
+    def path_for_c(path: str | bytes | os.PathLike[str]) -> bytes:
+        return os.fsencode(path)
 
     def private_copy(library: ctypes.CDLL) -> ctypes.CDLL:
         """A second instance with state of its own, as if it were linked in. The soname still finds the first."""

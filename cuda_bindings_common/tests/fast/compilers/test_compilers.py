@@ -6,6 +6,7 @@ import pickle
 import pytest
 from cuda.bindings import nvfatbin, nvjitlink, nvrtc, nvvm, utils
 
+from cutesting import environment
 from cutesting.calls import compile_program
 
 CALLER = b'extern __device__ int twice(int); extern "C" __global__ void entry(int *p) { *p = twice(*p); }'
@@ -63,7 +64,8 @@ def program():
 
 def test_nvrtc_to_nvjitlink_to_nvfatbin(linker, tmp_path):
     caller, handle = compiled(CALLER, "PTX"), linker()
-    callee = tmp_path / "twice é.ptx"
+    # Text reaches C as UTF-8, which Windows does not take for a path.
+    callee = tmp_path / ("twice e.ptx" if environment.is_windows() else "twice é.ptx")
     callee.write_bytes(compiled(CALLEE, "PTX").rstrip(b"\0"))
     nvjitlink.add_data(handle, nvjitlink.InputType.PTX, caller, len(caller), "caller")
     nvjitlink.add_file(handle, nvjitlink.InputType.PTX, str(callee))

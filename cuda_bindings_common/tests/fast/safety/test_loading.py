@@ -143,9 +143,11 @@ def test_a_private_cudart_keeps_its_last_error_to_itself(tmp_path, private, seen
 
 
 def test_the_real_cudart_works_as_a_private_copy(tmp_path):
-    code = "from cuda.bindings import runtime; print(runtime.cudaGetErrorName(2)[1].decode())"
+    # On Windows, cudart 13 leaves even an error's name to the driver.
+    call = "cudaGetDeviceCount()[0].name" if environment.is_windows() else "cudaGetErrorName(2)[1].decode()"
+    code = f"from cuda.bindings import runtime; print(runtime.{call})"
     env = {"CUDA_PYTHON_PRIVATE_CUDART": "1", environment.CACHE_VARIABLE: str(tmp_path)}
-    assert child.fork(code, env=env) == "cudaErrorMemoryAllocation"
+    assert child.fork(code, env=env) == (child.fork(code) if environment.is_windows() else "cudaErrorMemoryAllocation")
 
 
 @pytest.mark.skipif(not environment.is_windows(), reason="only Windows lacks cuFile")

@@ -80,7 +80,7 @@ def test_nvjitlink_takes_the_flag_of_every_option():
         verbose=True,
         link_time_optimization=True,
         ptx=True,
-        optimization_level=3,
+        optimization_level=0,
         debug=True,
         lineinfo=True,
         ftz=True,

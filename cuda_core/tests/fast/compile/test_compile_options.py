@@ -114,7 +114,7 @@ def test_a_debugger_finds_the_source(options, tmp_path, monkeypatch):
 
 def test_a_name_that_is_a_file_is_kept(tmp_path):
     (path := tmp_path / "k.cu").write_text(KERNEL)
-    assert f'"{path}"' in ptx(lineinfo=True, name=str(path))
+    assert f'"{path}"'.replace("\\", "\\\\") in ptx(lineinfo=True, name=str(path))
 
 
 def test_a_source_that_cannot_be_stored_still_compiles(tmp_path, monkeypatch):

@@ -13,7 +13,7 @@ from cuda.core._compile.object_code import c_string
 from cuda.core._device import Device
 
 # Spells a field's value, which is not None.
-Flag = Callable[[Any], list[str]]
+Flag = Callable[[Any], Sequence[str | bytes]]
 
 
 def _is_on(value: object) -> bool:
@@ -60,6 +60,15 @@ def repeated(prefix: str) -> Flag:
             return sorted(prefix + _text(item) for item in value)
         items = value if isinstance(value, Sequence) and not isinstance(value, str | bytes) else [value]
         return [prefix + _text(item) for item in items]
+
+    return flag
+
+
+def paths(prefix: str) -> Flag:
+    def flag(value: object) -> list[bytes]:
+        from cuda.core._platform import path_for_c
+
+        return [prefix.encode() + path_for_c(path) for path in repeated("")(value)]
 
     return flag
 

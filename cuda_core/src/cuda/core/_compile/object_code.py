@@ -130,7 +130,10 @@ class ObjectCode:
                 # The driver takes no size, so it would read past the end of nothing.
                 if not self._code:
                     raise ValueError(f"this {self._code_type} is empty")
-                self._library = Library(os.fsencode(self._code), isinstance(self._code, str))
+                from cuda.core._platform import path_for_c
+
+                code = self._code
+                self._library = Library(path_for_c(code), True) if isinstance(code, str) else Library(code, False)
             return self._library
 
     def _bytes(self) -> bytes:

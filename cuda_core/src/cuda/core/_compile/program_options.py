@@ -16,6 +16,7 @@ from cuda.core._compile.flags import (
     ignored,
     number,
     option,
+    paths,
     repeated,
     spell,
     switch,
@@ -86,8 +87,8 @@ class ProgramOptions:
     gen_opt_lto: bool | None = option(switch("--gen-opt-lto"))
     define_macro: _Macro | Sequence[_Macro] | None = option(_define)
     undefine_macro: str | Sequence[str] | None = option(repeated("--undefine-macro="))
-    include_path: _Path | Sequence[_Path] | None = option(repeated("--include-path="))
-    pre_include: _Path | Sequence[_Path] | None = option(repeated("--pre-include="))
+    include_path: _Path | Sequence[_Path] | None = option(paths("--include-path="))
+    pre_include: _Path | Sequence[_Path] | None = option(paths("--pre-include="))
     no_source_include: bool | None = option(switch("--no-source-include"))
     std: str | None = option(valued("--std="))
     builtin_move_forward: bool | None = option(boolean("--builtin-move-forward="))
@@ -102,19 +103,19 @@ class ProgramOptions:
     diag_suppress: int | Sequence[int] | None = option(repeated("--diag-suppress="))
     diag_warn: int | Sequence[int] | None = option(repeated("--diag-warn="))
     brief_diagnostics: bool | None = option(boolean("--brief-diagnostics="))
-    time: str | None = option(valued("--time="))
+    time: str | None = option(paths("--time="))
     split_compile: int | None = option(number("--split-compile="))
     fdevice_syntax_only: bool | None = option(switch("--fdevice-syntax-only"))
     minimal: bool | None = option(switch("--minimal"))
     no_cache: bool | None = option(switch("--no-cache"), nvvm=ignored)
-    fdevice_time_trace: str | None = option(valued("--fdevice-time-trace="), nvvm=ignored)
+    fdevice_time_trace: str | None = option(paths("--fdevice-time-trace="), nvvm=ignored)
     device_float128: bool | None = option(switch("--device-float128"), nvvm=ignored)
     frandom_seed: str | None = option(valued("--frandom-seed="), nvvm=ignored)
     ofast_compile: str | None = option(valued("--Ofast-compile="), nvvm=ignored)
     pch: bool | None = option(switch("--pch"), nvvm=ignored)
-    create_pch: str | None = option(valued("--create-pch="), nvvm=ignored)
-    use_pch: str | None = option(valued("--use-pch="), nvvm=ignored)
-    pch_dir: str | None = option(valued("--pch-dir="), nvvm=ignored)
+    create_pch: str | None = option(paths("--create-pch="), nvvm=ignored)
+    use_pch: str | None = option(paths("--use-pch="), nvvm=ignored)
+    pch_dir: str | None = option(paths("--pch-dir="), nvvm=ignored)
     pch_verbose: bool | None = option(boolean("--pch-verbose="), nvvm=ignored)
     pch_messages: bool | None = option(boolean("--pch-messages="), nvvm=ignored)
     instantiate_templates_in_pch: bool | None = option(boolean("--instantiate-templates-in-pch="), nvvm=ignored)

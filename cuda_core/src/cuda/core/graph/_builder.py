@@ -12,6 +12,7 @@ from cuda.core._base.handles import Handle
 from cuda.core._base.options import as_options
 from cuda.core._launch._native import Stream
 from cuda.core._launch.interfaces import StreamHolder
+from cuda.core._platform import path_for_c
 from cuda.core.graph._definition import GraphDefinition
 from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphCondition, GraphDebugPrintOptions, GraphSource
 from cuda.core.graph._hierarchy import Conditional, Hierarchy
@@ -183,7 +184,7 @@ class GraphBuilder(GraphSource, StreamHolder):
     ) -> None:
         """Writes the finished graph as a Graphviz file."""
         flags = as_options(GraphDebugPrintOptions, options)._flags()
-        self._finished().print_dot(os.fsencode(path), flags)
+        self._finished().print_dot(path_for_c(path), flags)
 
     @_locked
     def split(self, count: int) -> tuple[GraphBuilder, ...]:

@@ -6,6 +6,7 @@ import os
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._base.options import as_options
+from cuda.core._platform import path_for_c
 from cuda.core.graph._adding import NodeAdder
 from cuda.core.graph._driver import bindings, call, identifier, neighbours, nodes_of
 from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphCondition, GraphDebugPrintOptions, GraphSource
@@ -75,7 +76,7 @@ class GraphDefinition(NodeAdder, GraphSource, kind=DEFINITION):
         """Writes the graph as a Graphviz file."""
         flags = as_options(GraphDebugPrintOptions, options)._flags()
         with self._in_use() as address:
-            call("cuGraphDebugDotPrint", address, os.fsencode(path), flags)
+            call("cuGraphDebugDotPrint", address, path_for_c(path), flags)
 
     def nodes(self) -> set[GraphNode]:
         """Its nodes, without those of the graphs inside them."""

@@ -6,7 +6,7 @@ import ast
 import enum
 import functools
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, SupportsIndex
 
 from cubindgen.headers.model import Api, Function, Number, RecordRef, TypedefRef
 from cubindgen.libraries import Library
@@ -68,6 +68,11 @@ class Shape:
     @property
     def family(self) -> Shape:
         return self.base.family if self.base else self
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        """The constants below are told by identity, which a pickled plan must keep."""
+        names = [name for name in ("ADDRESS", "STRING", "KERNEL_PARAMS") if globals()[name] is self]
+        return names[0] if names else super().__reduce_ex__(protocol)
 
 
 INT = Number("int", 4, True)
