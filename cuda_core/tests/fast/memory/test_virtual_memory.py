@@ -7,6 +7,7 @@ from cuda.core import Buffer, CUDAError, VirtualMemoryResource
 from cuda.core._memory._ipc import VirtualMemoryFdBufferDescriptor
 
 from cutesting.calls import check
+from cutesting.platforms import needs_posix_ipc
 
 
 def values(buffer, stream):
@@ -56,6 +57,7 @@ def test_a_failed_allocation_leaves_nothing(simulator, device, function):
         VirtualMemoryResource(device).allocate(1)
 
 
+@needs_posix_ipc
 @pytest.mark.parametrize("handle_type", ["posix_fd", "fabric"])
 def test_a_descriptor_is_rebuilt_from_its_parts(simulator, device, stream, handle_type):
     resource = pickle.loads(pickle.dumps(VirtualMemoryResource(device, {"handle_type": handle_type, "peers": [1]})))
@@ -76,6 +78,7 @@ def test_a_descriptor_is_rebuilt_from_its_parts(simulator, device, stream, handl
             assert (imported.size, imported.is_mapped, values(imported, stream)) == (8, True, [5, 5])
 
 
+@needs_posix_ipc
 def test_an_import_that_cannot_be_right_is_refused(simulator, device, stream):
     resource = VirtualMemoryResource(device)
     sent = resource.allocate(1).ipc_descriptor
@@ -102,7 +105,13 @@ def test_it_frees_a_range_that_the_caller_mapped(simulator, device, stream):
 
 @pytest.mark.parametrize(
     "config",
-    [{"allocation_type": "managed"}, {"location_type": "host"}, {"numa_id": 0}, {"self_access": "x"}, {"peers": [99]}],
+    [
+        {"allocation_type": "managed"},
+        {"location_type": "host", "handle_type": "fabric"},
+        {"numa_id": 0},
+        {"self_access": "x"},
+        {"peers": [99]},
+    ],
 )
 def test_wrong_options_are_refused(device, config):
     with pytest.raises(ValueError):

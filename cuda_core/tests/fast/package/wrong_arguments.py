@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import inspect
 import os
+import sys
 import warnings
 from pathlib import Path
 
@@ -59,7 +60,7 @@ def view():
 
 
 def shared():
-    return core.DeviceMemoryResource(device, {"ipc_enabled": True})
+    return core.DeviceMemoryResource(device, {"ipc_enabled": sys.platform == "linux"})
 
 
 NODES = [

@@ -101,7 +101,7 @@ Object *look_up(Kind kind, const void *handle) {
     uintptr_t offset = (uintptr_t)handle - (uintptr_t)objects;
     Object *object = (Object *)handle;
     if (offset >= created * sizeof(Object) || offset % sizeof(Object) || object->kind != kind) {
-        violation("%p is no %s", handle, KIND_NAMES[kind]);
+        violation("%#zx is no %s", (size_t)handle, KIND_NAMES[kind]);
         return NULL;
     }
     if (!object->live) violation("the %s was already released", KIND_NAMES[kind]);
@@ -150,25 +150,29 @@ EXPORT void simFinish(void) {
     pthread_mutex_unlock(&lock);
 }
 
-/* One entry a line, of "calls", "arguments", "launches", "gil", "violations" or "live".
- * It lasts until the thread asks again. */
-EXPORT const char *simRead(const char *name) {
-    static __thread Log answer;
+static const char *read_into(Log *answer, const char *name) {
     pthread_mutex_lock(&lock);
-    clear(&answer);
+    clear(answer);
     Log *log = !strcmp(name, "calls") ? &calls : !strcmp(name, "launches") ? &launches : &violations;
     if (!strcmp(name, "gil")) log = &with_gil;
     if (!strcmp(name, "arguments")) log = &notes;
     if (!strcmp(name, "live")) {
         for (int kind = 0; kind < KINDS; kind++)
-            if (live[kind]) fprintf(answer.file, "%s=%ld\n", KIND_NAMES[kind], live[kind]);
+            if (live[kind]) fprintf(answer->file, "%s=%ld\n", KIND_NAMES[kind], live[kind]);
     } else if (log->file) {
         fflush(log->file);
-        fputs(log->text, answer.file);
+        fputs(log->text, answer->file);
     }
-    fflush(answer.file);
+    fflush(answer->file);
     pthread_mutex_unlock(&lock);
-    return answer.text;
+    return answer->text;
+}
+
+/* One entry a line, of "calls", "arguments", "launches", "gil", "violations" or "live".
+ * It lasts until the thread asks again. */
+EXPORT const char *simRead(const char *name) {
+    static __thread Log answer;
+    return read_into(&answer, name);
 }
 
 /* Runs after the interpreter has gone, so it sees all that finalisation did. */
@@ -176,8 +180,10 @@ __attribute__((destructor)) static void report_at_exit(void) {
     const char *path = getenv("CUDEV_SIMULATOR_REPORT");
     FILE *file = path ? fopen(path, "w") : NULL;
     if (!file) return;
-    fprintf(file, "%s--\n", simRead("live"));
-    fputs(simRead("violations"), file);
+    /* Windows has freed the thread's own variables by now. */
+    Log answer = {0};
+    fprintf(file, "%s--\n", read_into(&answer, "live"));
+    fputs(read_into(&answer, "violations"), file);
     fclose(file);
 }
 

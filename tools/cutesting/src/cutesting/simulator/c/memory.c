@@ -59,7 +59,7 @@ static CUresult deallocate(void *base, Object *stream) {
     Object *allocation = containing(base);
     if (!allocation || allocation->allocation.base != base || allocation->allocation.registered ||
         allocation->allocation.mapped) {
-        violation("%p is no allocation", base);
+        violation("%#zx is no allocation", (size_t)base);
         return CUDA_ERROR_INVALID_VALUE;
     }
     REQUIRE(look_up(ALLOCATION, allocation), INVALID_VALUE);

@@ -326,7 +326,7 @@ ACTION(ClearCpuAffinity, )
 ACTION(GetMemoryAffinity, REQUIRE(size, INVALID_ARGUMENT); memset(set, 0, size * sizeof *set);
        *set = 1ul << (device - devices + 2 * scope), unsigned size, unsigned long *set, nvmlAffinityScope_t scope)
 ACTION(GetCpuAffinityWithinScope, REQUIRE(size, INVALID_ARGUMENT); memset(set, 0, size * sizeof *set);
-       *set = scope ? 3 : 1ul << (device - devices); if (size > 1) set[1] = 2,
+       *set = scope ? 3 : 1ul << (device - devices); if (size > 8 / sizeof *set) set[8 / sizeof *set] = 2,
        unsigned size, unsigned long *set, nvmlAffinityScope_t scope)
 
 API nvmlSystemGetTopologyGpuSet(unsigned cpu, unsigned *count, nvmlDevice_t *near) {
