@@ -111,7 +111,7 @@ def checkpoints():
     process = checkpoint.Process(os.getpid())
     process.lock(7)
     process.checkpoint()
-    process.restore({device.uuid: second.uuid, second.uuid: device.uuid} if IS_CUDA_13 else None)
+    process.restore({device.uuid: second.uuid, second.uuid: device.uuid})
     process.unlock()
 
 
@@ -135,7 +135,9 @@ def captures():
 told = {}
 for program in (
     *(streams_and_events, pools, virtual_memory, managed_advice, green_contexts, arrays, textures, tensor_maps),
-    *(graphics, checkpoints, definitions, captures),
+    *(graphics, definitions, captures),
+    # NVIDIA's has none on CUDA 12.
+    *[checkpoints] * IS_CUDA_13,
 ):
     simulator.reset()
     program()

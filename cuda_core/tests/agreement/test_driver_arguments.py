@@ -7,5 +7,5 @@ pytestmark = pytest.mark.simulated
 
 def test_both_tell_the_driver_the_same(on_both):
     theirs, ours = on_both("print_arguments.py")
-    assert len(theirs) >= 12 and all(theirs.values())
+    assert len(theirs) >= 11 and all(theirs.values())
     assert ours == theirs

@@ -68,9 +68,13 @@ def pytest_pyfunc_call(pyfuncitem):
     simulator.withdraw_failure()
     if outcome.excinfo is None:
         problems = [f"leaked {count} {kind}" for kind, count in simulator.leaked_since(before).items()]
-        if not subjects.core_is_peer():
+        problems += simulator.violations()
+        if subjects.core_is_peer():
+            # The collector may by chance run in a callback, where NVIDIA's releases what earlier tests left.
+            problems = [problem for problem in problems if "called from a callback" not in problem]
+        else:
             problems += [f"{name} was called with the GIL" for name in sorted(simulator.calls_with_gil())]
-        if problems := problems + simulator.violations():
+        if problems:
             outcome.force_exception(AssertionError("; ".join(problems)))
 
 

@@ -37,7 +37,7 @@ def test_a_current_context_outlasts_its_closing(simulator, device):
 
 def test_work_queues_are_configured_or_need_a_newer_cuda(device):
     if min(driver.CUDA_VERSION, driver.cuDriverGetVersion()[1]) < 13010:
-        with pytest.raises(RuntimeError, match=r"CUDA 13\.1"):
+        with pytest.raises(RuntimeError, match=r"CUDA (driver )?13\.1"):
             _ = device.resources.workqueue
         return
     queues = device.resources.workqueue

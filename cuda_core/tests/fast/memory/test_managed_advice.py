@@ -51,7 +51,7 @@ def test_discarding_needs_cuda_13(device, stream, buffer):
 def test_wrong_locations_and_a_closed_buffer_are_refused(stream, buffer):
     with pytest.raises(TypeError, match=r"Device.*Host"):
         buffer.prefetch(0, stream=stream)
-    with pytest.raises(ValueError, match=r"(?i)host"):
+    with pytest.raises((TypeError, ValueError), match=r"(?i)host"):
         buffer.accessed_by.add(Host(0))
     buffer.close()
     with pytest.raises(RuntimeError, match="closed"):

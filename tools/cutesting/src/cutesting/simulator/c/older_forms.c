@@ -1,7 +1,23 @@
-/* Older forms of simulated functions, which numba-cuda calls, and hints that change nothing here. */
+/* Older forms of simulated functions, which clients call, and hints that change nothing here. */
 #include "sim.h"
 
 #include <cudaProfiler.h>
+
+#undef cuMemAdvise
+#undef cuMemPrefetchAsync
+
+static CUmemLocation location_of(CUdevice device) {
+    if (device == CU_DEVICE_CPU) return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_HOST};
+    return (CUmemLocation){.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device};
+}
+
+API cuMemAdvise(CUdeviceptr start, size_t size, CUmem_advise advice, CUdevice device) {
+    return cuMemAdvise_v2(start, size, advice, location_of(device));
+}
+
+API cuMemPrefetchAsync(CUdeviceptr start, size_t size, CUdevice device, CUstream stream) {
+    return cuMemPrefetchAsync_v2(start, size, location_of(device), 0, stream);
+}
 
 /* A CUfunction is its CUkernel, on the current device. */
 API cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction function) {
