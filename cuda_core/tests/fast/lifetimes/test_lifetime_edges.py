@@ -5,7 +5,7 @@ import threading
 
 import pytest
 from cuda.bindings import driver
-from cuda.core import Buffer, LaunchConfig, MemoryResource, launch
+from cuda.core import Buffer, GraphicsResource, LaunchConfig, MemoryResource, launch
 
 from cutesting import kernels, subjects
 from cutesting.calls import check
@@ -94,3 +94,15 @@ def test_copying_into_what_a_resource_forgot_to_return(device, stream, monkeypat
         monkeypatch.setattr(Unified, "allocate", lambda *args, **kwargs: None)
         with pytest.raises(TypeError, match="must return a Buffer"):
             buffer.copy_to(stream=stream)
+
+
+def test_two_closes_at_once_unmap_a_buffer_once(simulator, stream):
+    buffer = GraphicsResource.from_gl_buffer(1).map(stream=stream)
+
+    class Interrupting:
+        def __cuda_stream__(self):
+            buffer.close()
+            return stream.__cuda_stream__()
+
+    buffer.close(Interrupting())
+    assert len(simulator.calls("cuGraphicsUnmapResources")) == 1

@@ -269,3 +269,11 @@ def test_trimming_gives_unused_memory_back(device, stream):
 def test_a_lack_of_memory_is_a_memory_error(device, stream):
     with pytest.raises(MemoryError, match="CUDA_ERROR_OUT_OF_MEMORY"):
         device.allocate(1 << 44, stream=stream)
+
+
+def test_another_librarys_pointer_is_an_address():
+    class Pointer:
+        def __int__(self):
+            return 4096
+
+    assert int(Buffer.from_handle(Pointer(), 8).handle) == 4096

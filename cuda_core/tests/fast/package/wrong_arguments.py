@@ -10,6 +10,7 @@ import os
 import sys
 import warnings
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from cuda import core
@@ -196,6 +197,9 @@ NUMBERS = [-1, 0, 2**33, 2**63, 2**64, -(2**70)]
 OTHERS = [None, float("nan"), "text\0", b"bytes", object(), (), [None], (2**64, -1), {1: 2}, int]
 OTHERS += [closed(buffer()), closed(device.create_stream()), closed(device.create_event()), closed(building())]
 OTHERS += [destroyed(), kernel]
+# `isinstance` takes these for the real thing, as it does a `weakref.proxy`.
+POSERS = [mock.NonCallableMock(spec=kind) for kind in (core.Buffer, core.Context, core.Stream)]
+OTHERS += [*POSERS, POSERS[:1]]
 
 
 def wrong_values(name):

@@ -44,6 +44,13 @@ def test_the_objects_of_one_gpu_are_equal(gpu):
     assert {system.Device(gpu.index), pickle.loads(pickle.dumps(gpu))} == {gpu}
 
 
+def test_what_holds_a_handle_of_nvmls_stays_in_its_process(simulator, gpu):
+    parts = [gpu.get_clock("sm"), gpu.get_fan(), gpu.temperature, gpu.inforom, gpu.mig, gpu.pci_info]
+    for part in *parts, gpu.register_events("clock"), system.register_events("bind"):
+        with pytest.raises(TypeError, match="cannot be pickled or copied"):
+            pickle.dumps(part)
+
+
 def test_the_versions(device):
     major, minor = system.get_user_mode_driver_version()
     assert 1000 * major + 10 * minor == check(driver.cuDriverGetVersion())

@@ -235,7 +235,7 @@ cdef class DeviceBase:
                 if self._primary is None or current != <cu.CUcontext>self._primary.value:
                     self._primary = primary_context(self._ordinal)
                 context = self._primary
-        elif isinstance(ctx, Context):
+        elif type(ctx) is Context:
             context, previous = (<Resource>ctx).live(), current_context()
             self = find_device(type(self), device_of(context))
         else:

@@ -35,10 +35,10 @@ from cuda.core._launch.options import EventOptions, StreamOptions, per_thread_de
 
 
 cdef uintptr_t as_address(object value) except? 0:
-    """An integer, or a handle of the bindings. `int()` alone would take a float or a str too."""
+    """An integer, or a library's object for a pointer. `int()` alone would take a float or a str too."""
     if type(value) is int:
         return value
-    return int(value) if hasattr(value, "getPtr") else PyNumber_Index(value)
+    return int(value) if hasattr(value, "__int__") and not hasattr(value, "__float__") else PyNumber_Index(value)
 
 
 cdef object options_of(object kind, object given):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from cuda.bindings import driver
 from cuda.core._device import Device
@@ -24,7 +24,8 @@ class _Mapping(MemoryResource):
     is_device_accessible, is_host_accessible = True, False
 
     def __init__(self, registration: Handle, ordinal: int) -> None:
-        self._registration: Handle | None = registration
+        # A list, so that of two threads that close the buffer, only one gets it.
+        self._registration = [registration]
         self._ordinal = ordinal
 
     @property
@@ -32,9 +33,15 @@ class _Mapping(MemoryResource):
         return self._ordinal
 
     def deallocate(self, ptr: DevicePointerType, size: int, *, stream: IsStreamType) -> None:
-        if (registration := self._registration) is not None:
+        try:
+            registration = self._registration.pop()
+        except IndexError:
+            return
+        try:
             submit(stream, None, "cuGraphicsUnmapResources", 1, driver.CUgraphicsResource(registration.address))
-            self._registration = None
+        except BaseException:
+            self._registration.append(registration)
+            raise
 
 
 class _MappedBuffer(Buffer):
@@ -43,7 +50,8 @@ class _MappedBuffer(Buffer):
     def close(self, stream: IsStreamType | None = None) -> None:
         """Unmaps the memory now, because OpenGL is about to use it. Views of it must not be used afterwards."""
         if (mapping := self.memory_resource) is not None:
-            mapping.deallocate(None, 0, stream=self._deallocation_stream() if stream is None else stream)
+            queue = self._deallocation_stream() if stream is None else stream
+            mapping.deallocate(None, 0, stream=cast("IsStreamType", queue))
         super().close(stream)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes, Reading, Wrapper, flag, number, since_13
+from cuda.core.system._nvml import Codes, Local, Reading, Wrapper, flag, number, since_13
 from cuda.core.system.typing import InforomObject
 
 _INFOROM_OBJECTS = Codes(InforomObject, range(4))
@@ -70,14 +70,14 @@ def _repairs(handle: int) -> Any:
     return since_13("device_get_repair_status")(handle)
 
 
-class RepairStatus(Wrapper):
+class RepairStatus(Wrapper, Local):
     """Faulty parts that the next reset will replace with spares. Needs CUDA 13."""
 
     channel_repair_pending = flag(lambda handle: _repairs(handle).b_channel_repair_pending, "A memory channel.")
     tpc_repair_pending = flag(lambda handle: _repairs(handle).b_tpc_repair_pending, "A texture processing cluster.")
 
 
-class InforomInfo(Wrapper):
+class InforomInfo(Wrapper, Local):
     """The board's own store of settings and history."""
 
     image_version = Reading(nvml.device_get_inforom_image_version, "The version of the whole image.")

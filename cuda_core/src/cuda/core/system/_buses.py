@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Reading, Wrapper, flag
+from cuda.core.system._nvml import Local, Reading, Wrapper, flag
 
 _SENT, _RECEIVED = 0, 1
 _NVLINK_VERSIONS = dict(enumerate([(1, 0), (2, 0), (2, 2), (3, 0), (3, 1), (4, 0), (5, 0), (6, 0)], start=1))
@@ -20,7 +20,7 @@ def _live(ask: Callable[[int], int], doc: str) -> Reading[int]:
     return Reading(lambda source: ask(source[1]), doc)
 
 
-class PciInfo(Wrapper):
+class PciInfo(Wrapper, Local):
     """A GPU's place on the PCI bus, and the state of its link."""
 
     def __init__(self, pci_info_ext: nvml.PciInfoExt_v1, handle: int) -> None:
@@ -60,7 +60,7 @@ class _MostLinks:
         return int(nvml.NVLINK_MAX_LINKS)
 
 
-class NvlinkInfo(Wrapper):
+class NvlinkInfo(Wrapper, Local):
     """One NVLink of a system.Device."""
 
     def __init__(self, device: Wrapper, link: int) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes, Items, Wrapper, flag, number
+from cuda.core.system._nvml import Codes, Items, Local, Wrapper, flag, number
 from cuda.core.system.typing import ClockId, ClocksEventReasons, ClockType
 
 PSTATES = range(16)
@@ -26,7 +26,7 @@ class ClockOffsets(Wrapper):
     max_offset_mhz = number("max_clock_offset_m_hz", "The most that is allowed.")
 
 
-class ClockInfo:
+class ClockInfo(Local):
     """One clock of a GPU."""
 
     def __init__(self, handle: int, clock_type: ClockType | str) -> None:

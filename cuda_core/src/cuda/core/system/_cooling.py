@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 
 from cuda.bindings import nvml
-from cuda.core.system._nvml import Codes, Items, Reading, Wrapper, number, rows
+from cuda.core.system._nvml import Codes, Items, Local, Reading, Wrapper, number, rows
 from cuda.core.system.typing import (
     CoolerControl,
     CoolerTarget,
@@ -25,7 +25,7 @@ _MEASURED = Codes(ThermalTarget, (0, 1, 2, 4, 8, 9, 10, 11, 15))
 _GPU_SENSOR = 0
 
 
-class FanInfo(Wrapper):
+class FanInfo(Wrapper, Local):
     """One fan. Speeds are those that it is driven at, in percent unless named otherwise."""
 
     speed_rpm = Reading(lambda fan: nvml.device_get_fan_speed_rpm(*fan), "Its speed in turns a minute.")
@@ -73,7 +73,7 @@ class ThermalSettings(Items[ThermalSensor]):
     """The sensors that were asked for."""
 
 
-class Temperature(Wrapper):
+class Temperature(Wrapper, Local):
     """A GPU's temperatures."""
 
     margin = Reading(nvml.device_get_margin_temperature, "How much warmer it may get before it slows down.")

@@ -14,7 +14,7 @@ from cuda.core._device import Device as CudaDevice
 from cuda.core.system import _board, _clocks, _cooling, typing
 from cuda.core.system._buses import NvlinkInfo, PciInfo
 from cuda.core.system._fields import FieldValue, FieldValues
-from cuda.core.system._nvml import Codes, Reading, Wrapper, flag, free_with, rows, set_bits, since_13, start
+from cuda.core.system._nvml import Codes, Local, Reading, Wrapper, flag, free_with, rows, set_bits, since_13, start
 
 _ADDRESSING = Codes(typing.AddressingMode, (1, 2))
 _SCOPES = Codes(typing.AffinityScope, (0, 1))
@@ -289,7 +289,7 @@ def _fields(given: Iterable[int | tuple[int, int]]) -> list[int | tuple[int, int
     return fields
 
 
-class MigInfo(Wrapper):
+class MigInfo(Wrapper, Local):
     """Multi-Instance GPU: how a GPU is divided."""
 
     is_mig_device = flag(nvml.device_is_mig_device_handle, "Whether this is an instance and not a whole GPU.")
@@ -332,7 +332,7 @@ def _of_xid(member: str, doc: str) -> Reading[int]:
     return Reading(read, f"{doc} Other kinds of event raise ValueError.")
 
 
-class EventData(Wrapper):
+class EventData(Wrapper, Local):
     """Something that happened to a GPU."""
 
     device = Reading(lambda event: Device._at(event.device_), "The GPU.")
@@ -342,7 +342,7 @@ class EventData(Wrapper):
     compute_instance_id = _of_xid("compute_instance_id", "The MIG compute instance of an Xid error.")
 
 
-class DeviceEvents:
+class DeviceEvents(Local):
     """Records a GPU's events for as long as it exists."""
 
     def __init__(self, device_handle: int, events: typing.EventType | str | list[typing.EventType | str]) -> None:

@@ -7,7 +7,7 @@ import contextlib
 from cuda.bindings import nvml
 from cuda.core._base.handles import device_count
 from cuda.core.system._device import Device
-from cuda.core.system._nvml import Codes, Items, Reading, Wrapper, free_with, number, rows, start
+from cuda.core.system._nvml import Codes, Items, Local, Reading, Wrapper, free_with, number, rows, start
 from cuda.core.system.typing import SystemEventType
 from cuda.pathfinder import DynamicLibNotFoundError  # type: ignore[import-untyped, unused-ignore]
 
@@ -72,7 +72,7 @@ class SystemEvents(Items[SystemEvent]):
     """The events that one wait delivered."""
 
 
-class RegisteredSystemEvents:
+class RegisteredSystemEvents(Local):
     """Records the machine's events for as long as it exists."""
 
     def __init__(self, events: SystemEventType | str | list[SystemEventType | str]) -> None:

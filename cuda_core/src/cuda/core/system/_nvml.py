@@ -6,7 +6,7 @@ import functools
 import weakref
 from collections.abc import Callable, Iterable, Sequence
 from enum import Enum
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Generic, NoReturn, TypeVar, overload
 
 from cuda.bindings import nvml
 
@@ -65,6 +65,13 @@ class Codes(Generic[Member]):
     def members_in(self, mask: int) -> list[Member]:
         """Bits that a newer driver has added are left out."""
         return [member for member, code in self._codes.items() if code & mask]
+
+
+class Local:
+    """Holds a handle of NVML's, which another process cannot use, and which a copy could outlive."""
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be pickled or copied. Get another where it is needed.")
 
 
 class Wrapper:

@@ -28,6 +28,8 @@ from cuda.core.utils._dtypes import as_dtype, from_dlpack_type, interface_dtype,
 
 # The Python classes over LayoutBase and ViewBase.
 cdef type layout_class, view_class
+# Declared as a type, so that `isinstance` is not taken in by a proxy's or a mock's `__class__`.
+cdef type buffer_class = Buffer
 
 
 def complete_with(type layout not None, type view not None):

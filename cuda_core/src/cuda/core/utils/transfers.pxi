@@ -41,7 +41,7 @@ cdef class Ranges:
             raise MemoryError
         self.sizes, self.indices = self.addresses + self.count, self.addresses + 2 * self.count
         for place in range(self.count):
-            if not isinstance(buffers[place], Buffer):
+            if not isinstance(buffers[place], buffer_class):
                 raise TypeError(f"item {place} must be a Buffer, not {type(buffers[place]).__name__}")
             allocation = (<Resource>buffers[place]).live()
             self.allocations.append(allocation)

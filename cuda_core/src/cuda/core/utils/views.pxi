@@ -58,7 +58,7 @@ cdef class ViewBase:
     @classmethod
     def from_buffer(cls, buffer, shape, strides=None, *, itemsize=None, dtype=None, is_readonly=False):
         """A buffer's bytes as an array. `strides` count items."""
-        if not isinstance(buffer, Buffer):
+        if not isinstance(buffer, buffer_class):
             raise TypeError(f"buffer must be a Buffer, not {type(buffer).__name__}")
         cdef ViewBase view = new_instance(cls, ())
         if dtype is not None:
