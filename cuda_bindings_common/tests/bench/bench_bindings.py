@@ -13,6 +13,8 @@ from pathlib import Path
 from cutesting import environment, timing
 
 CASES = "cases.json"
+# NVIDIA's has cudart linked in, so ours gets the real one too. With no real driver, most of its functions fail at once.
+ON_REAL_LIBRARY = "runtime"
 
 IMPORT = """
 from cuda.bindings import driver, nvrtc, runtime
@@ -30,14 +32,21 @@ def prepare(directory: Path) -> None:
     cases = {}
     for name in headers.library_names():
         module = headers.planned(name, environment.REPOSITORY / f"cuda_bindings_{environment.major()}")
-        libraries.build(module, directory / stand_ins.soname(module.library.shared_library))
+        path = directory / stand_ins.soname(module.library.shared_library)
+        if name == ON_REAL_LIBRARY:
+            path.unlink(missing_ok=True)
+        else:
+            libraries.build(module, path)
         cases[name] = [*sweep_cases.functions(module)]
         cases[f"{name} members"] = [*sweep_cases.members(module)]
     (directory / CASES).write_text(json.dumps(cases))
 
 
 def swept() -> Iterator[timing.Case]:
+    from cuda.bindings import driver
+
     directory, room = Path(os.environ["LD_LIBRARY_PATH"]), ctypes.create_string_buffer(1 << 16)
+    shared = {"driver": driver, "ctypes": ctypes, "room": ctypes.addressof(room), "_room": room}
     # Once they are loaded, every search for a library finds these.
     for library in directory.glob("lib*.so.*"):
         ctypes.CDLL(str(library))
@@ -45,8 +54,8 @@ def swept() -> Iterator[timing.Case]:
         with contextlib.suppress(ImportError):
             module = importlib.import_module(f"cuda.bindings.{group.split()[0]}")
             for kind, name, setup, statement in cases:
-                names = {"m": module, "ctypes": ctypes, "room": ctypes.addressof(room), "_room": room}
-                yield timing.Case(group, kind, name, statement, names, setup)
+                names = {"m": module, **shared}
+                yield timing.Case(group, kind, name, statement, names, setup, group == ON_REAL_LIBRARY)
 
 
 def measure() -> dict[str, timing.Reading]:

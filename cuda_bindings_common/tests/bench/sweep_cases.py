@@ -17,7 +17,7 @@ Case = tuple[str, str, str, str]
 _MEMBERS_OF_EACH_KIND = 8
 _KERNEL_PARAMS = f"(({ADDRESS}, 5, 1.5), (ctypes.c_void_p, ctypes.c_int, ctypes.c_float))"
 _PLAIN = {Kind.BOOL: "True", Kind.FLOAT: "1.5", Kind.KERNEL_PARAMS: _KERNEL_PARAMS, Kind.TEXT: "b'text'"}
-_JIT_OPTIONS = "[m.CUjit_option.CU_JIT_MAX_REGISTERS, m.CUjit_option.CU_JIT_OPTIMIZATION_LEVEL]"
+_JIT_OPTIONS = "[*map(getattr(m, 'CUjit_option', None) or m.cudaJitOption, (0, 7))]"
 # What hand-written functions take, by the name of the parameter, or of the function and the parameter.
 _BY_NAME = {
     "options": _JIT_OPTIONS,
@@ -34,10 +34,14 @@ _BY_NAME = {
     "value": "1",
     "cuDeviceSetGraphMemAttribute.value": "m.cuuint64_t(1)",
     "cuPointerSetAttribute.attribute": "m.CUpointer_attribute.CU_POINTER_ATTRIBUTE_SYNC_MEMOPS",
+    "cudaDeviceSetGraphMemAttribute.value": "driver.cuuint64_t(1)",
+    "cuMemGetLocationInfo.location_out": "m.CUmemLocation()",
+    "cudaMemGetLocationInfo.location_out": "m.cudaMemLocation()",
+    "profile_id": "0",
     "values": "m.FieldValue(2)",
     "nonce": "bytes(32)",
-    "uuid": "bytes(16)",
-    "type": "2",
+    "uuid": "b'G' * 40",
+    "type": "1",
     "in_data": "bytes(16)",
     "hostname": "'host'",
     "p_scheduler": "room",
@@ -71,13 +75,20 @@ def _value(module: Module, shape: Shape) -> str:
     if shape.element and shape.kind is not Kind.TEXT:
         item, count = _value(module, shape.element), shape.length or ITEMS
         if is_direct and shape.element.kind is Kind.RECORD:
-            return f"m.{shape.element.name}({count})"
+            cls = shape.element.family
+            return f"m.{cls.name}({count})" if cls.is_array else f"m.{cls.name}()"
         return f"[{item}] * {count}"
     return "'text'" if is_direct and shape.kind is Kind.TEXT else _PLAIN.get(shape.kind, "64")
 
 
 def _argument(module: Module, call: Call, param: Field) -> str:
+    if call.name.startswith("cuLaunchHostFunc") and param.name == "fn":  # The idle driver calls it.
+        return "m.CUhostFn(ctypes.cast(ctypes.pythonapi.Py_IsInitialized, ctypes.c_void_p).value)"
+    if param.shape.name == "cudaLaunchAttributeValue":  # NVIDIA's take only the typedef that the function names.
+        return "m.cudaStreamAttrValue()" if "Stream" in call.name else "m.cudaKernelNodeAttrValue()"
     counted = [each for each in call.params if each.count and call.params[each.count - 1] is param]
+    if call.name == "cuKernelGetParamInfo" and param.name == "paramIndex":  # The idle driver's kernel has eight.
+        return "1"
     if call.wrapper and (given := _BY_NAME.get(f"{call.name}.{param.name}") or _BY_NAME.get(param.name)):
         return given
     if counted:
@@ -86,7 +97,7 @@ def _argument(module: Module, call: Call, param: Field) -> str:
         # NVIDIA's direct modules take an input only if its length is exactly the count.
         is_exact = module.library.is_direct and param.count and Flag.WRITTEN not in param.flags
         return f"bytes({ITEMS})" if is_exact else "bytearray(8192)"
-    if param.role is Role.IN_LIST:
+    if param.role is Role.IN_LIST or param.name == "groupParams":
         return f"[{_value(module, param.shape)}] * {max(param.extra, ITEMS)}"
     return "room" if param.role is Role.REF and module.library.is_direct else _value(module, param.shape)
 
@@ -108,9 +119,6 @@ def _irregular_kind(module: Module, call: Call) -> str:
 
 def functions(module: Module) -> Iterator[Case]:
     for call in module.calls:
-        # NVIDIA's runtime module has cudart linked in, which does not run on a stand-in for the driver.
-        if module.library.name == "runtime" and call.function.symbol:
-            continue
         if call.definition:
             arguments = list(_hand_written_arguments(call, call.definition))
         else:

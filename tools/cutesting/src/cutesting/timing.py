@@ -28,6 +28,8 @@ class Case:
     names: dict[str, Any]
     # Runs once, before the statement, and may add to `names`.
     setup: str = ""
+    # It is timed even if it returns a status other than success.
+    may_fail: bool = False
 
 
 def per_call(statement: str, names: dict[str, Any], target: float) -> Reading:
@@ -78,7 +80,7 @@ def _nanoseconds(case: Case) -> tuple[float, float]:
     try:
         exec(case.setup, case.names)
         timer = timeit.Timer(case.statement, globals=case.names)
-        if _fails(case):
+        if not case.may_fail and _fails(case):
             return 0, 0
         batch = max(5, min(200, int(50e-6 / timer.timeit(10) * 10)))
         own, pace = zip(*((timer.timeit(batch), _PACE.timeit(200)) for _ in range(10)), strict=True)

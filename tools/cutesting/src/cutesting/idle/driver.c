@@ -107,12 +107,21 @@ int cuKernelGetParamInfo(void *kernel, size_t index, size_t *offset, size_t *siz
     return index < 8 ? (*offset = 8 * index, *size = sizes[index], 0) : invalid_value;
 }
 
+/* Refusing its private tables makes the real cudart fail at once, where it would crash. */
+int cuGetExportTable(void **table, const uint64_t *id) {
+    const int not_supported = 801;
+    return id[0] || id[1] ? not_supported : (*table = NULL, 0);
+}
+
 /* NVIDIA's bindings find every function through this one. */
-int cuGetProcAddress_v2(const char *name, void **function) {
+int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *outcome) {
     void *self = dlopen("libcuda.so.1", RTLD_NOW), *found = dlsym(self, name);
     char revised[128];
-    snprintf(revised, sizeof revised, "%s_v2", name);
-    if (!found) found = dlsym(self, revised);
+    for (int revision = 2; !found && revision < 5; revision++) {
+        snprintf(revised, sizeof revised, "%s_v%d", name, revision);
+        found = dlsym(self, revised);
+    }
+    if (outcome) *outcome = 0;
     *function = found ? found : (void *)cuInit;
     return 0;
 }

@@ -22,7 +22,8 @@ def build(module: Module, output: Path) -> None:
     names = {definition: f"idle_{index}" for index, definition in enumerate(dict.fromkeys(symbols.values()))}
     source = output.with_name(f"idle_{module.library.name}.c")
     source.write_text(
-        "".join(f"static long long {name}{definition}\n" for definition, name in names.items())
+        "static long long zeros[64];\n"
+        + "".join(f"static long long {name}{definition}\n" for definition, name in names.items())
         + "".join(f'long long {each}() __attribute__((alias("{names[text]}")));\n' for each, text in symbols.items())
     )
     by_hand = [Path(__file__).with_name("driver.c")] * (output.name == native.DRIVER)
@@ -60,7 +61,7 @@ def _write(param: Field, pointer: str, is_count: bool) -> str:
     if param.role is Role.OUT_TEXT:
         return f"*(short *){pointer} = 'x'"
     if param.role is Role.OUT_BORROWED:
-        return f"*(void **){pointer} = 0"
+        return f"*(void **){pointer} = zeros"
     if param.role is not Role.OUT or shape.kind is Kind.RECORD:
         return ""
     if shape.kind is Kind.ENUM:
