@@ -10,6 +10,7 @@ import pytest
 from cuda.bindings import _help, driver, nvjitlink, nvml, nvrtc, runtime
 
 from cutesting import child, headers
+from cutesting.platforms import cufile, needs_cufile
 
 STATUSES = {
     "driver": "CUresult",
@@ -48,7 +49,10 @@ def test_every_function_lists_its_parameters_its_result_and_a_link(library):
         (driver.cuMemcpyHtoD, "srcHost (in): int | Buffer | None. At least ByteCount bytes."),
         (driver.cuTensorMapEncodeTiled, "At least tensorRank - 1 items."),
         (driver.cuGraphGetNodes, "nodes (out): list[CUgraphNode]. numNodes items. numNodes (out): int"),
-        (driver.cuPointerGetAttribute, "data (out): Any. The attribute selects the value's type."),
+        (driver.cuPointerGetAttribute, "data (out): Any. An int, a bool, a handle or a struct, as the attribute says."),
+        (driver.cuLinkCreate, "options (in): Sequence[CUjit_option]. At least numOptions items."),
+        (driver.cuLinkAddData, "data (in): int | Buffer | None. At least size bytes."),
+        (runtime.cudaLibraryLoadData, "libraryOptionValues (in): Sequence[int | Buffer]."),
         (runtime.cudaMemcpy2D, "At least (height - 1) * dpitch + width bytes."),
         (nvrtc.nvrtcGetPTX, "ptx (out): Buffer. At least nvrtcGetPTXSize() bytes."),
         (nvjitlink.add_data, "At least size bytes. size (in): int. The length of data."),
@@ -62,6 +66,11 @@ def test_every_function_lists_its_parameters_its_result_and_a_link(library):
 )
 def test_directions_lengths_and_links(function, text):
     assert text in shown(function)
+
+
+@needs_cufile
+def test_a_pointer_that_is_passed_as_a_number_is_called_an_address():
+    assert "size_p (in): int. An address, which C takes as `size_t *`." in shown(cufile.read_async)
 
 
 @pytest.mark.parametrize(("library", "name"), STATUSES.items())

@@ -4,10 +4,11 @@ import ast
 import hashlib
 import re
 import textwrap
+from dataclasses import replace
 
 from cubindgen.headers import comments
 from cubindgen.headers.c_syntax import describe, prototype
-from cubindgen.headers.model import Function
+from cubindgen.headers.model import CType, Function, Pointer
 from cubindgen.plan.model import STRING, Call, Field, Flag, Kind, Module, Role
 
 # The stubs' private aliases, in the words of a program that has not seen those.
@@ -59,10 +60,26 @@ def _types(module: Module, call: Call) -> tuple[dict[str, str], str]:
     convention = direct if module.library.is_direct else tuple_convention
     address = "int" if module.library.is_direct else "int | Buffer | None"
     words = _SPELLED | {"_Address": address, "_shared": module.library.shares_handles_with}
-    signature = _ALIAS.sub(lambda alias: words.get(alias[0], alias[0]), convention.signature(module, call))
-    params, _, result = signature[1:].rpartition(") -> ")
+    # A stub leaves a wrapper's pointers untyped, but most are taken as any other function takes them.
+    whole = convention.signature(module, call)
+    typed = whole if call.definition else convention.signature(module, replace(call, wrapper=""))
+    params, result = typed[1:].rpartition(") -> ")[0], whole.rpartition(") -> ")[2]
+    params, result = (_ALIAS.sub(lambda alias: words.get(alias[0], alias[0]), text) for text in (params, result))
     named = re.split(r"(?:^|, )(\w+): ", params)
-    return dict(zip(named[1::2], named[2::2], strict=True)), result
+    types = dict(zip(named[1::2], named[2::2], strict=True))
+    for param, declared in zip(call.params, call.function.params, strict=False):
+        if param.note and param.name in types and not call.definition:
+            types[param.name] = _converted(module, declared.type)
+    return types, result
+
+
+def _converted(module: Module, ctype: CType) -> str:
+    """What a wrapper takes for a pointer: a list of what that points at, if C says what it is."""
+    item = ctype.to if isinstance(ctype, Pointer) else None
+    if isinstance(item, Pointer):
+        return "Sequence[int | Buffer]"
+    name = describe(item, "").split()[-1] if item else ""
+    return f"Sequence[{name}]" if name in module.classes else "Any"
 
 
 def _parameter(module: Module, call: Call, name: str, param: Field | None, annotation: str) -> str:
@@ -71,16 +88,14 @@ def _parameter(module: Module, call: Call, name: str, param: Field | None, annot
     if module.library.is_direct and param.role is Role.REF and param.shape.kind is Kind.RECORD:
         annotation = f"{param.shape.family.name} | {annotation}"
     direction = "in"
-    if param.note and Flag.OPTIONAL in param.flags:
-        direction, annotation = "out", annotation.removesuffix(" = 0")
-    elif param.role is Role.BUFFER and Flag.WRITTEN in param.flags:
+    if (param.note and Flag.OPTIONAL in param.flags) or (param.role is Role.BUFFER and Flag.WRITTEN in param.flags):
         direction = "out"
     elif param.flags & (Flag.WRITTEN | Flag.RETURNED):
         direction = "in, out"
-    return ". ".join(filter(None, [f"{name} ({direction}): {annotation}", _remark(call, param)]))
+    return ". ".join(filter(None, [f"{name} ({direction}): {annotation}", _remark(module, call, param)]))
 
 
-def _remark(call: Call, param: Field) -> str:
+def _remark(module: Module, call: Call, param: Field) -> str:
     if param.note:
         return param.note + " Leave it out to get it as a last result." * (Flag.OPTIONAL in param.flags)
     if length := _length(call, param):
@@ -89,6 +104,9 @@ def _remark(call: Call, param: Field) -> str:
     position = call.params.index(param) + 1
     if counted := [each.name for each in call.params if each.count == position and each.flags and not each.rows]:
         return f"The length of {', '.join(counted)}."
+    if param.role is Role.REF and module.library.is_direct and param.shape.kind is not Kind.RECORD:
+        declared = call.function.params[position - 1].type
+        return f"An address, which C takes as `{describe(declared, '').strip()}`. Its length is not checked."
     if param.role is Role.REF and param.shape.kind is not Kind.ADDRESS:
         return "One, passed by pointer."
     if param.shape is STRING:
