@@ -58,7 +58,7 @@ enum {
     CB_GROWN = 256,   /* the library reports its length: in the sibling `count`, or for a member in `rows` */
     CB_ANY_TRUTH = 512, /* a truth value that takes any number */
     CB_ALWAYS = 1024, /* an output that is returned after a failure too */
-    CB_USUAL = 2048,  /* a shortcut takes only structs that `are_usual` here, or a number whose bit is in `offset` */
+    CB_USUAL = 2048,  /* a shortcut takes only structs that `are_usual` here, or a number whose bit is in `extra` */
 };
 
 typedef union {
@@ -181,7 +181,7 @@ typedef struct cb_library {
     /* Set at import. */
     PyObject *success;      /* (SUCCESS,) */
     PyObject *error;        /* makes the exception for a status */
-    PyObject *check_option; /* sees the bytes of each str in a list before C does */
+    PyObject *check_option; /* sees each str in a list before C does */
 } cb_library;
 
 typedef struct {

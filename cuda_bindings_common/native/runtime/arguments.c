@@ -149,6 +149,8 @@ static int convert_structs(Conversion *to, PyObject *value) {
     to->target = Py_NewRef(structs->block);
     if (!is_adjacent(structs) || (!to->param->count && !structs->count))
         return REFUSE(LengthError, to->param, "must be one or more adjacent structs, and holds %zd", structs->count);
+    if (to->param->flags & CB_WRITTEN && structs->block->readonly)
+        return REFUSE(PyExc_ValueError, to->param, "is read-only, and the library writes to it. Pass a writable one.");
     return structs->ctype->version ? set_version(structs) : 0;
 }
 

@@ -113,9 +113,10 @@ static int needed_length(const cb_function *function, Frame *frame, const cb_fie
     return 0;
 }
 
-static int check_options(PyObject *check, const char **options, uint64_t count) {
+/* `packed` holds the caller's own strings, unless the caller passed an address. */
+static int check_options(PyObject *check, Block *packed, const char **options, uint64_t count) {
     for (uint64_t index = 0; options && index < count; index++) {
-        OWNED option = PyBytes_FromString(options[index] ? options[index] : "");
+        OWNED option = packed ? Py_NewRef(PyTuple_GET_ITEM(packed->base, index)) : decoded(options[index], PY_SSIZE_T_MAX);
         OWNED done = option ? PyObject_CallOneArg(check, option) : NULL;
         if (!done) return -1;
     }
@@ -137,7 +138,8 @@ static NOINLINE int settle_lengths(const cb_function *function, Frame *frame, in
         if (param->flags & CB_TAKEN ? check_length(function, frame, index, needed) : allocate_output(function, frame, index, needed))
             return -1;
         PyObject *check = function->library->check_option;
-        if (check && param->type->kind == CB_STR && check_options(check, frame->slots[index].p, needed)) return -1;
+        if (!check || param->type->kind != CB_STR) continue;
+        if (check_options(check, (Block *)held(frame, index), frame->slots[index].p, needed)) return -1;
     }
     return 0;
 }

@@ -38,6 +38,7 @@ static PyObject *list_items(Record *record, const cb_field *field, char *items, 
 
 static NOINLINE PyObject *load_list(Record *record, const cb_field *field) {
     cb_type *element = field->type->element;
+    LOCK(record->block); /* Another thread may be assigning a list, which frees this one. */
     char *items = field->type->kind == CB_ARRAY ? record->data + field->offset : *(char **)(record->data + field->offset);
     OWNED before = items ? remembered_view(record, field) : NULL;
     if (before && PyList_CheckExact(before)) {
@@ -48,7 +49,7 @@ static NOINLINE PyObject *load_list(Record *record, const cb_field *field) {
     if (field->type->kind == CB_ARRAY) return list_items(record, field, items, field->type->length, record->block);
     if (!items && !(field->flags & CB_REPLACED)) return PyList_New(0);
     OWNED own = items ? (PyObject *)own_array(record, field) : NULL;
-    if (own) return list_items(record, field, items, ((Block *)own)->size / element->size, (Block *)own);
+    if (own) return list_items(record, field, ((Block *)own)->data, ((Block *)own)->size / element->size, (Block *)own);
 
     /* The library sets the pointer, and only a sibling member tells the length. Until then the items read as null. */
     const cb_field *counter = field->count ? &record->ctype->members[field->count - 1] : NULL;
@@ -140,6 +141,17 @@ static PyObject *get_view(Record *record, const cb_field *field) {
     return view ? view : get_member(record, field);
 }
 
+static PyObject *get_integers(Record *record, const cb_field *field) {
+    if (!has_member(record, field)) return get_member(record, field);
+    return load_items(field->type->element, record->data + field->offset, field->type->length, NULL);
+}
+
+static int set_integers(Record *record, PyObject *value, const cb_field *field) {
+    const cb_type *type = field->type;
+    bool is_plain = value && has_member(record, field) && !record->block->kept;
+    return is_plain && overwrite_items(type->element, record->data + field->offset, type->length, value) ? 0 : set_member(record, value, field);
+}
+
 static PyObject *get_float(Record *record, const cb_field *field) {
     if (!has_member(record, field)) return get_member(record, field);
     char *place = record->data + field->offset;
@@ -176,6 +188,7 @@ static PyGetSetDef accessors_of(cb_field *field) {
     case CB_RECORD: return ACCESSORS(get_view, set_member);
     case CB_ADDRESS:
     case CB_KERNEL_PARAMS: return ACCESSORS(get_uint64_t, set_address);
+    case CB_ARRAY: return type->element->kind == CB_INTEGER ? ACCESSORS(get_integers, set_integers) : ACCESSORS(get_member, set_member);
     case CB_LIST: return ACCESSORS(get_member, set_array_pointer);
     default: return ACCESSORS(get_member, set_member);
     }

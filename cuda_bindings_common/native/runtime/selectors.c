@@ -107,5 +107,11 @@ static PyObject *run_selected(const Selection *selection, PyObject *const *args)
     }
     uint64_t key;
     cb_function *row = to_integer(param, args[selection->argument], 32, false, &key) ? NULL : row_for(selection, key);
-    return row ? call_row(row, args) : NULL;
+    if (!row) return NULL;
+    if (PyLong_Check(args[selection->argument])) return call_row(row, args);
+    /* Asked again, another object might name an attribute that needs more room. */
+    PyObject *fixed[CB_MAX_PARAMS];
+    OWNED number = new_integer(key, false);
+    memcpy(fixed, args, row->taken * sizeof *args);
+    return (fixed[selection->argument] = number) ? call_row(row, fixed) : NULL;
 }

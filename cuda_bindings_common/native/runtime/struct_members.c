@@ -11,7 +11,7 @@ typedef struct Member {
     uint32_t length;        /* of an array within the struct */
     bool is_pointer, is_number, is_integer, is_nested;
     struct Member *counter; /* says how many items are in use */
-    PyObject *name;
+    PyObject *name, *item_dtype;
 } Member;
 
 /* A class's members live as long as its description does: for good. */
@@ -32,6 +32,7 @@ COLD static PyObject *place_member(Member *member, PyObject *args) {
                                           : (cb_type){.kind = CB_STR, .size = sizeof(char *)};
         member->type = &member->number;
     }
+    if (!(member->item_dtype = PyObject_GetAttrString((PyObject *)member, "item_dtype"))) return NULL;
     member->counter = PyObject_TypeCheck(counter, MemberType) ? (Member *)Py_NewRef(counter) : NULL;
     member->name = Py_NewRef(name), member->is_pointer = is_pointer, member->field.owner = "setattr()";
     member->is_number = member->type->kind <= CB_INTEGER && !member->length && !is_pointer;
@@ -71,8 +72,8 @@ static PyObject *assigned_items(Member *member, Structs *structs, char **place) 
     if (!target || !Py_IS_TYPE(target, BlockType) || block->data != *place) return NULL;
     count = Py_MIN(count, (uint64_t)block->size / type->size);
     if (type->kind == CB_STRUCTS) return view_structs(type, block, *place, count);
-    OWNED dtype = imported_once(&ndarray, "numpy", "ndarray") ? PyObject_GetAttrString((PyObject *)member, "item_dtype") : NULL;
-    return dtype ? PyObject_CallFunction(ndarray, "KOO", (unsigned long long)count, dtype, block) : NULL;
+    OWNED length = imported_once(&ndarray, "numpy", "ndarray") ? new_integer(count, false) : NULL;
+    return length ? PyObject_Vectorcall(ndarray, (PyObject *[]){length, member->item_dtype, target}, 3, NULL) : NULL;
 }
 
 static NOINLINE PyObject *get_other(Member *member, Structs *structs) {
@@ -168,6 +169,7 @@ static NOINLINE int set_other(Member *member, Structs *structs, PyObject *value)
         char *place = structs->data + member->field.offset;
         bool is_text = member->type->kind == CB_STR || member->type->kind == CB_STR_ARRAY;
         int done = (member->is_pointer ? set_pointed_at : is_text ? set_text : set_within)(member, structs, place, value);
+        if (structs->array && structs->block->kept) forget_array(structs);
         if (done) return done < 0 ? -1 : 0;
     }
     static PyObject *write;

@@ -135,9 +135,14 @@ static PyObject *structs_array(Structs *structs, void *unused) {
     return array;
 }
 
-static PyObject *structs_kept(Structs *structs, void *unused) {
+/* For when the memory starts to keep something alive. */
+static void forget_array(Structs *structs) {
     LOCK(structs);
     Py_CLEAR(structs->array);
+}
+
+static PyObject *structs_kept(Structs *structs, void *unused) {
+    forget_array(structs);
     return Py_XNewRef(kept_by(structs->block));
 }
 

@@ -124,6 +124,7 @@ static int store(const cb_field *field, cb_type *ctype, char *place, PyObject *v
 /* A C array of a tuple's items, which keeps alive whatever they point at. */
 static NOINLINE Block *pack_items(const cb_field *field, cb_type *element, PyObject *items) {
     Block *block = zeroed_block(PyTuple_GET_SIZE(items) * element->size, element->alignment);
+    if (block && overwrite_items(element, block->data, PyTuple_GET_SIZE(items), items)) return block;
     bool is_text = element->kind == CB_STRING || element->kind == CB_STR;
     if (block && is_text) attach(block, &block->base, Py_NewRef(items));
     for (Py_ssize_t index = 0; block && index < PyTuple_GET_SIZE(items); index++) {

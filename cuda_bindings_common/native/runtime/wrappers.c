@@ -90,7 +90,7 @@ static bool holds_buffer(const cb_function *row, PyObject *const *args) {
 static bool is_usual_for(const cb_field *param, PyObject *value) {
     if (param->type->kind == CB_STRUCTS) return are_usual(value, param->type);
     int64_t number;
-    return read_short_int(value, &number) && (uint64_t)number < 32 && param->offset >> number & 1;
+    return read_short_int(value, &number) && (uint64_t)number < 32 && param->extra >> number & 1;
 }
 
 /* The parameters that a shortcut lacks must be None. */

@@ -24,6 +24,8 @@ def argument(parameter):
     by_name = {"p_scheduler": "VgpuSchedulerState", "set_bw_mode": "NvlinkSetBwMode", "values": "FieldValue"}
     if cls := by_name.get(parameter.name) or parameter.annotation.partition("nvml.")[2]:
         return getattr(nvml, cls)()
+    if parameter.name == "type":
+        return nvml.UUIDType.ASCII
     return {"Buffer": b"given", "str": "given"}.get(parameter.annotation, GIVEN)
 
 
@@ -56,7 +58,7 @@ def test_each_row_does_what_its_source_says(nvml_echo, plan, items):
         assert outcome(call, getattr(nvml, call.name), parameters) == outcome(call, source, parameters, checked), name
     # An edit that the generator cannot follow would make a function ten times slower, and say nothing.
     assert set(in_python) <= {
-        *("device_get_gpu_instances", "gpu_instance_get_compute_instances", "device_get_handle_by_uuidv"),
+        *("device_get_gpu_instances", "gpu_instance_get_compute_instances"),
         *("device_get_vgpu_utilization", "system_event_set_wait"),
     }
 
@@ -70,6 +72,16 @@ def test_an_older_driver_gets_an_older_struct(nvml_echo):
     assert [call.seen["gpuFabricInfo"] for call in nvml_echo.calls] == [newer, older]
     with pytest.raises(nvml.ArgumentVersionMismatchError):
         nvml.device_get_gpu_fabric_info_v(1)
+
+
+@pytest.mark.parametrize(("kind", "uuid"), [(1, b"GPU-1"), (1, b"x" * 40), (2, bytes(range(16)))])
+def test_a_uuid_reaches_c_with_its_version_and_type(nvml_echo, kind, uuid):
+    name = "nvmlDeviceGetHandleByUUIDV"
+    nvml_echo.script(name, read={"uuid": memory.block(49)}, write={"device": memory.u64(0x7F0012345600)})
+    assert nvml.device_get_handle_by_uuidv(kind, uuid) == 0x7F0012345600
+    assert nvml_echo.last.seen["uuid"] == memory.i32(nvml.UUID._version, kind) + uuid.ljust(41, b"\0")
+    with pytest.raises(ValueError, match="not 41"):
+        nvml.device_get_handle_by_uuidv(kind, b"x" * 41)
 
 
 def test_field_values_are_counted_and_returned_or_else_made(nvml_echo):

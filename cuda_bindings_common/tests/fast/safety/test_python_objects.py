@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from cuda.bindings import driver, nvml, runtime
 
-from cutesting import child
+from cutesting import child, memory
 from cutesting.platforms import cufile
 
 ADDRESS = 0x700000001000
@@ -171,6 +171,47 @@ def test_a_buffer_that_refers_to_what_points_at_it_is_collected(holder):
     assert alive() is not None
     gc.collect()
     assert alive() is None
+
+
+def test_a_cycle_is_collected_through_a_struct_that_was_read_as_a_buffer():
+    buffer = Buffer(bytes(nvml.ProcessDetail_v1()))
+    buffer.holder = nvml.ProcessDetailList_v1()
+    bytes(buffer.holder)
+    buffer.holder.proc_array = nvml.ProcessDetail_v1.from_buffer(buffer)
+    alive = weakref.ref(buffer)
+    del buffer
+    gc.collect()
+    assert alive() is None
+
+
+class Changing:
+    """Each conversion gives the next of its numbers."""
+
+    def __init__(self, *numbers):
+        self.numbers = iter(numbers)
+
+    def __index__(self):
+        return next(self.numbers)
+
+
+def test_a_number_that_decides_the_room_is_read_once(driver_echo):
+    kinds = driver.CUmemAllocationHandleType
+    driver.cuMemExportToShareableHandle(1, Changing(1, int(kinds.CU_MEM_HANDLE_TYPE_FABRIC)), 0)
+    assert driver_echo.last["handleType"] == 1
+    driver.cuMemRangeGetAttribute(Changing(4, 4096), 1, 0x1000, 8)
+    assert driver_echo.last["dataSize"] == 4
+    driver_echo.script("cuMemRangeGetAttributes", read={"dataSizes": memory.block(8)})
+    assert driver.cuMemRangeGetAttributes([Changing(8, 4096)], [Changing(3, 1)], 1, 0x1000, 8) == (0, [[0, 0]])
+    assert driver_echo.last.seen == {"dataSizes": memory.u64(8)}
+
+
+def test_read_only_structs_serve_only_where_the_library_reads(nvml_echo):
+    question, offsets = nvml.GpmMetricsGet(), nvml.ClockOffset_v1()
+    question.version = offsets.version = 1
+    with pytest.raises(ValueError, match="metrics_get is read-only"):
+        nvml.gpm_metrics_get(nvml.GpmMetricsGet.from_buffer(bytes(question)))
+    nvml.device_set_clock_offsets(1, nvml.ClockOffset_v1.from_buffer(bytes(offsets)))
+    assert [call.function for call in nvml_echo.calls] == ["nvmlDeviceSetClockOffsets"]
 
 
 @pytest.mark.parametrize("duplicate", [copy.copy, lambda error: pickle.loads(pickle.dumps(error))])

@@ -5,22 +5,24 @@ from __future__ import annotations
 import ctypes
 from typing import Any
 
+from cuda.bindings import driver, runtime
 from cuda.bindings._irregular import Call, Result
 from cuda.bindings._runtime import LengthError, Record, checked_integer, pinned_address, record_room
 
 _MOST_LOCATIONS = 1 << 24
 
 
-def of_driver(call: Call, *arguments: Any) -> Result:
-    from cuda.bindings import driver
+def _wrapper(library: Any, family: Any, cls: Any) -> Call:
+    def locate(call: Call, start: object, size: Any, summary: Any, sampling: object, given: object) -> Result:
+        if type(given) is cls and type(size) is type(summary) is int and size <= summary:  # Any struct holds one.
+            return call(start, size, summary, sampling, given)
+        return _locate(call, library, family, cls, start, size, summary, sampling, given)
 
-    return _locate(call, driver, driver.CUmemLocation_st, driver.CUmemLocation, *arguments)
+    return locate
 
 
-def of_runtime(call: Call, *arguments: Any) -> Result:
-    from cuda.bindings import runtime
-
-    return _locate(call, runtime, runtime.cudaMemLocation, runtime.cudaMemLocation, *arguments)
+of_driver = _wrapper(driver, driver.CUmemLocation_st, driver.CUmemLocation)
+of_runtime = _wrapper(runtime, runtime.cudaMemLocation, runtime.cudaMemLocation)
 
 
 def _locate(call: Call, library: Any, family: Any, cls: Any, *arguments: Any) -> Result:

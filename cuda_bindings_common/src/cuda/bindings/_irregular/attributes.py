@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import array
-from collections.abc import Sequence
 from typing import Any
 
 from cuda.bindings import driver
 from cuda.bindings._irregular import Call, Result
-from cuda.bindings._irregular.cells import BOOL, INT, ONE_BYTE_BOOL, PATH, UINT, UINT64, Selector
+from cuda.bindings._irregular.cells import BOOL, INT, ONE_BYTE_BOOL, PATH, UINT, UINT64, Selector, first_items
 from cuda.bindings._runtime import LengthError, checked_integer
 
 _DEVICE_POINTER = driver.CUdeviceptr
@@ -73,36 +72,42 @@ export_handle = SHAREABLE_HANDLE
 get_coredump = set_coredump = COREDUMP
 
 _ACCESSED_BY = driver.CUmem_range_attribute.CU_MEM_RANGE_ATTRIBUTE_ACCESSED_BY
-_ZERO = array.array("i", [0])
+_ZERO, _NO_ADDRESSES = array.array("i", [0]), array.array("Q", [0])
 
 
-def _range_cell(call: Call, size: Any) -> array.array[int]:
+def _range_size(call: Call, size: object) -> int:
+    number = checked_integer(call.__name__, "dataSize", size, 64, False)
+    if number > _MAX_RANGE_DATA:
+        raise LengthError(f"{call.__name__}(): dataSize is {number}. Ask for at most {_MAX_RANGE_DATA} bytes.")
+    return number
+
+
+def get_range(call: Call, size: Any, attribute: object, pointer: object, count: object) -> Result:
     if type(size) is not int or not 0 <= size <= _MAX_RANGE_DATA:
-        size = checked_integer(call.__name__, "dataSize", size, 64, False)
-        if size > _MAX_RANGE_DATA:
-            raise LengthError(f"{call.__name__}(): dataSize is {size}. Ask for at most {_MAX_RANGE_DATA} bytes.")
-    return _ZERO * (int(size) // 4 + 1)
-
-
-def _range_value(attribute: object, cell: array.array[int]) -> int | list[int]:
-    return cell[:-1].tolist() if attribute == _ACCESSED_BY else cell[0]
-
-
-def get_range(call: Call, size: object, attribute: object, pointer: object, count: object) -> Result:
-    cell = _range_cell(call, size)
+        size = _range_size(call, size)
+    if not isinstance(attribute, int):
+        attribute = checked_integer(call.__name__, "attribute", attribute, 32, False)
+    cell = _ZERO * (size // 4 + 1)
     (status,) = call(cell, size, attribute, pointer, count)
-    return status, None if status else _range_value(attribute, cell)
+    return status, None if status else cell[:-1].tolist() if attribute == _ACCESSED_BY else cell[0]
 
 
-def get_range_many(
-    call: Call, sizes: Sequence[object], attributes: Sequence[object], number: object, pointer: object, count: object
-) -> Result:
-    if not isinstance(sizes, list | tuple | None):
-        raise TypeError(f"{call.__name__}(): dataSizes must be a list or tuple, not {type(sizes).__name__}")
-    wanted = checked_integer(call.__name__, "numAttributes", number, 64, False)
-    # The plain binding refuses a list that is too short.
-    sizes = tuple(sizes or ())
-    cells = [_range_cell(call, size) for size in sizes[:wanted]]
-    addresses = array.array("Q", [cell.buffer_info()[0] for cell in cells])
-    (status,) = call(addresses, sizes, attributes, wanted, pointer, count)
-    return status, None if status else [_range_value(attributes[index], cell) for index, cell in enumerate(cells)]
+def get_range_many(call: Call, sizes: Any, attributes: Any, number: Any, pointer: object, count: object) -> Result:
+    if type(number) is not int or number < 0:
+        number = checked_integer(call.__name__, "numAttributes", number, 64, False)
+    sizes, attributes = (
+        first_items(call, "dataSizes", sizes, number),
+        first_items(call, "attributes", attributes, number),
+    )
+    cells, addresses = [], _NO_ADDRESSES * number
+    for index, size in enumerate(sizes):
+        if type(size) is not int or not 0 <= size <= _MAX_RANGE_DATA:
+            size = sizes[index] = _range_size(call, size)
+        if not isinstance(attributes[index], int):
+            attributes[index] = checked_integer(call.__name__, "attributes", attributes[index], 32, False)
+        cells.append(cell := _ZERO * (size // 4 + 1))
+        addresses[index] = cell.buffer_info()[0]
+    (status,) = call(addresses, sizes, attributes, number, pointer, count)
+    if status:
+        return status, None
+    return status, [cell[:-1].tolist() if attributes[at] == _ACCESSED_BY else cell[0] for at, cell in enumerate(cells)]

@@ -1,11 +1,13 @@
-"""The C types of attributes' values."""
+"""The C types of attributes' values, and the lists that name attributes or options."""
 
 from __future__ import annotations
 
 import enum
 from collections.abc import Mapping
+from typing import Any
 
-from cuda.bindings._runtime import Handle, Record
+from cuda.bindings._irregular import Call
+from cuda.bindings._runtime import Handle, LengthError, Record
 
 # A handle or struct class, or one of the following. C always gets room for eight bytes, because the headers leave the
 # width of several attributes unsaid.
@@ -25,3 +27,18 @@ class Selector:
         self.types = {int(member): types.get(name.removeprefix(prefix)) for name, member in members.__members__.items()}
         # The runtime reads this.
         self.forms = {value: form for value, form in self.types.items() if form}
+
+
+def first_items(call: Call, name: str, items: Any, count: int) -> list[Any]:
+    """A new list of exactly `count` items, from what a list parameter of the tables would take."""
+    if type(items) is not list:
+        if items is not None and (isinstance(items, str | bytes | bytearray) or not hasattr(items, "__len__")):
+            raise TypeError(f"{call.__name__}(): {name} must be a list or tuple, not {type(items).__name__}")
+        items = [] if items is None else list(items)
+    first: list[Any] = items[:count]
+    if len(first) < count:
+        raise LengthError(
+            f"{call.__name__}(): {name} holds {len(first)} items, but {count} are needed. "
+            "Pass a larger one, or ask for less."
+        )
+    return first

@@ -120,10 +120,12 @@ def device_get_vgpu_utilization(
 
 
 def system_event_set_wait(call: Checked, event_set: int, timeout_ms: int, buffer_size: int) -> nvml.SystemEventData_v1:
-    events = nvml.SystemEventData_v1(arguments.length("system_event_set_wait", "buffer_size", buffer_size))
-    request = nvml.SystemEventSetWaitRequest()
+    if type(buffer_size) is not int or not 0 <= buffer_size <= arguments.MAX_OUTPUT_ITEMS:
+        buffer_size = arguments.length("system_event_set_wait", "buffer_size", buffer_size)
+    events, request = nvml.SystemEventData_v1(buffer_size), nvml.SystemEventSetWaitRequest()
     request.version, request.set, request.timeoutms, request.data = request._version, event_set, timeout_ms, events
-    call(request)
+    if status := call.unchecked(request)[0]:
+        raise call.error(status)
     return events[: request.num_event]  # type: ignore[no-any-return]
 
 

@@ -13,7 +13,7 @@ from cuda.bindings._direct.errors import Checked
 
 # Far more than a GPU has slices, for a profile that only a later header names.
 _LEAST_ROOM = 64
-_NO_INSTANCE = array.array("q", [0])
+_NO_INSTANCES, _NO_COUNT = array.array("q", [0]) * _LEAST_ROOM, array.array("I", [0])
 _SHARED, _COMPUTE_PROFILES = nvml.ComputeInstanceEngineProfile.SHARED, nvml.ComputeInstanceProfile.PROFILE_COUNT
 
 
@@ -38,9 +38,11 @@ def gpu_instance_get_compute_instances(call: Checked, gpu_instance: int, profile
 
 
 def _most_instances(info: Callable[[int], Any], profile_id: int, profiles: int) -> int:
-    for profile in range(profiles):
+    # A profile's id is mostly its index.
+    likely = profile_id if type(profile_id) is int and 0 <= profile_id < profiles else 0
+    for step in range(profiles):
         try:
-            found = info(profile)
+            found = info((likely + step) % profiles)
         except nvml.NvmlError:  # Each GPU has only some of the profiles.
             continue
         if found.id == profile_id:
@@ -49,6 +51,7 @@ def _most_instances(info: Callable[[int], Any], profile_id: int, profiles: int) 
 
 
 def _instances(call: Checked, owner: int, profile_id: int, most: int) -> Numbers:
-    instances, count = _NO_INSTANCE * max(most, _LEAST_ROOM), array.array("I", [0])
-    call(owner, profile_id, instances, count)
+    instances, count = _NO_INSTANCES * (most // _LEAST_ROOM + 1), _NO_COUNT * 1
+    if status := call.unchecked(owner, profile_id, instances, count)[0]:
+        raise call.error(status)
     return instances[: count[0]]

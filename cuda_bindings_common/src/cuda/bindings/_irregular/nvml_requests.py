@@ -61,15 +61,19 @@ def system_get_driver_branch(call: Checked) -> str:
 
 
 def device_get_handle_by_uuidv(call: Checked, type: int, uuid: Buffer) -> int:
-    query, device = nvml.UUID._versioned(type=type), nvml.Value()
-    if type == nvml.UUIDType.ASCII:
-        query.value.str = arguments.decoded(pad("uuid", uuid, nvml.DEVICE_UUID_ASCII_LEN - 1))
-    elif type == nvml.UUIDType.BINARY:
-        query.value.bytes = pad("uuid", uuid, nvml.DEVICE_UUID_BINARY_LEN, exact=True)
-    else:
+    if type not in (nvml.UUIDType.ASCII,):
+        return _by_binary_uuid(call, type, uuid)
+    query = nvml.UUID._versioned(type=type)
+    query.value.str = arguments.decoded(pad("uuid", uuid, nvml.DEVICE_UUID_ASCII_LEN - 1))
+    return request(call, nvml.Value, query).sll_val
+
+
+def _by_binary_uuid(call: Checked, type: int, uuid: Buffer) -> int:
+    if type != nvml.UUIDType.BINARY:
         raise ValueError(f"device_get_handle_by_uuidv(): type must be UUIDType.ASCII or UUIDType.BINARY, not {type}")
-    call(query, device)
-    return device.sll_val
+    query = nvml.UUID._versioned(type=type)
+    query.value.bytes = pad("uuid", uuid, nvml.DEVICE_UUID_BINARY_LEN, exact=True)
+    return request(call, nvml.Value, query).sll_val
 
 
 def device_get_dram_encryption_mode(call: Checked, device: int) -> tuple[int, int]:

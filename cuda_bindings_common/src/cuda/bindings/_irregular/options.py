@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import ctypes
 import numbers
-from collections.abc import Sequence
+from array import array
 from typing import Any
 
 from cuda.bindings import driver
 from cuda.bindings._irregular import Call, Result, unless_numbers
-from cuda.bindings._irregular.cells import UINT, UINT64
+from cuda.bindings._irregular.cells import UINT, UINT64, first_items
 from cuda.bindings._runtime import LengthError, checked_integer, pinned_address
 
 _JIT = driver.CUjit_option
@@ -36,25 +35,29 @@ _ARRAYS = {
 _open_links: dict[int, _Options] = {}
 
 
+def _are_numbers(items: list[Any]) -> bool:
+    """Whether each would do as an option and as a value, as it is."""
+    for item in items:  # noqa: SIM110, a generator takes three times as long
+        if not isinstance(item, int) or not 0 <= item < 2**32:
+            return False
+    return True
+
+
 class _Options:
     """The two C arrays. It holds whatever they point at."""
 
-    def __init__(self, call: Call, count: object, options: Any, values: Any, *, jit: bool = True) -> None:
-        self._function, self._jit = call.__name__, jit
-        self._held: list[object] = []
-        wanted = checked_integer(self._function, "the number of options", count, 32, False)
-        keys = [checked_integer(self._function, "an option", key, 32, False) for key in self._items(options, wanted)]
-        items = self._items(values, wanted)
-        self._given = dict(zip(keys, items, strict=True))
-        slots = [self._slot(key, item) for key, item in zip(keys, items, strict=True)]
-        self.arrays = ((ctypes.c_uint * wanted)(*keys), (ctypes.c_void_p * wanted)(*slots)) if wanted else (None, None)
-
-    def _items(self, items: Sequence[Any] | None, wanted: int) -> Sequence[Any]:
-        if not isinstance(items, list | tuple | None):
-            raise TypeError(f"{self._function}(): options and their values must be lists, not {type(items).__name__}")
-        if len(items or ()) < wanted:
-            raise LengthError(f"{self._function}(): {wanted} options were announced, but a list is shorter than that.")
-        return (items or ())[:wanted]
+    def __init__(self, call: Call, count: Any, options: Any, values: Any, jit: bool = True) -> None:
+        if type(count) is not int or count < 0:
+            count = checked_integer(call.__name__, "the number of options", count, 32, False)
+        keys, slots = first_items(call, "options", options, count), first_items(call, "optionValues", values, count)
+        if not _are_numbers(keys + slots):
+            self._function, self._jit = call.__name__, jit
+            self._held: list[object] = []
+            keys = [checked_integer(self._function, "an option", key, 32, False) for key in keys]
+            self._given = dict(zip(keys, slots, strict=True))
+            slots = [*map(self._slot, keys, slots)]
+        self.count = count
+        self.arrays = (array("I", keys), array("Q", slots)) if count else (None, None)
 
     def _slot(self, option: int, value: Any) -> int:
         if not self._jit:
@@ -66,7 +69,7 @@ class _Options:
             return address
         if option in _LIST_SIZES and isinstance(value, list | tuple):
             self._require(option, len(value), _LIST_SIZES[option])
-            return self._address((ctypes.c_void_p * len(value))(*map(self._address, value)))
+            return self._address(array("Q", map(self._address, value)))
         if option == _JIT.CU_JIT_WALL_TIME and isinstance(value, numbers.Real):
             return 0  # An output only.
         return checked_integer(self._function, f"the value of option {option}", value, 64, False)
@@ -89,7 +92,7 @@ class _Options:
 def with_trailing_options(call: Call, *arguments: Any) -> Result:
     *leading, count, options, values = arguments
     packed = _Options(call, count, options, values)
-    return call(*leading, count, *packed.arrays)
+    return call(*leading, packed.count, *packed.arrays)
 
 
 add_link_data = with_trailing_options
@@ -97,7 +100,7 @@ add_link_data = with_trailing_options
 
 def create_link(call: Call, count: object, options: object, values: object) -> Result:
     packed = _Options(call, count, options, values)
-    status, state = call(count, *packed.arrays)
+    status, state = call(packed.count, *packed.arrays)
     if not status:
         _open_links[int(state)] = packed
     return status, state
@@ -118,4 +121,4 @@ def load_library(call: Call, source: object, *arguments: Any) -> Result:
     jit_options, jit_values, jit_count, library_options, library_values, library_count = arguments
     jit = _Options(call, jit_count, jit_options, jit_values)
     library = _Options(call, library_count, library_options, library_values, jit=False)
-    return call(source, *jit.arrays, jit_count, *library.arrays, library_count)
+    return call(source, *jit.arrays, jit.count, *library.arrays, library.count)

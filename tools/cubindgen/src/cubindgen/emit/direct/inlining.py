@@ -5,6 +5,7 @@ Its body must call C once, with its own parameters in their order. Any other fun
     name = ...                                 and at the end `return ...`, or `return ..., ...`
     call(...)                                  or one of the helpers that `_Reader.helper` names
     nvml.Struct._versioned(member=..., ...)    nvml.CONSTANT    struct.member    len(structs)
+    struct.member.text = decoded(pad(...))
 
 Each helper, in cuda.bindings._irregular or _direct, says in Python what the row does. The body may start with
 
@@ -54,6 +55,8 @@ class _Reader:
                     self.names[name] = self.one(value)
                 case ast.Assign([ast.Tuple(targets)], value):
                     self.names.update(zip(map(ast.unparse, targets), self.values(value), strict=False))
+                case ast.Assign([ast.Attribute(ast.Attribute(struct, outer), name)], value):
+                    self.builder.set_inner_text(self.one(struct), outer, name, *self.text(value))
                 case ast.Expr(value):
                     self.values(value)
                 case ast.Return(ast.expr() as value) if statement is definition.body[-1]:
@@ -87,10 +90,21 @@ class _Reader:
 
     def constant(self, expression: ast.expr) -> int:
         enum = self.module.classes.get(_name(expression.value)) if isinstance(expression, ast.Attribute) else None
+        if isinstance(expression, ast.BinOp) and isinstance(expression.op, ast.Sub):
+            return self.constant(expression.left) - self.constant(expression.right)
+        if isinstance(expression, ast.Constant) and isinstance(expression.value, int):
+            return expression.value
         value = (dict(enum.enumerators) if enum else self.module.constants).get(_name(expression))
         if not isinstance(value, int):
             raise NotSimpleError
         return value
+
+    def text(self, expression: ast.expr) -> tuple[Field, int]:
+        match expression:
+            case ast.Call(function, [ast.Call(inner, [_, value, size], [])]):
+                require((_name(function), _name(inner)) == ("decoded", "pad"))
+                return self.one(value), self.constant(size)
+        raise NotSimpleError
 
     def one(self, expression: ast.expr) -> Field:
         values = self.values(expression)

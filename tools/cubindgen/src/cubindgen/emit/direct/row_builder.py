@@ -59,9 +59,9 @@ class RowBuilder:
 
     @staticmethod
     def limit(argument: Field, choices: list[int]) -> None:
-        require(all(0 <= each < 32 for each in choices))
+        require(all(0 <= each < 31 for each in choices))
         argument.flags |= Flag.USUAL
-        argument.offset_bits = 8 * sum(1 << each for each in set(choices))
+        argument.extra = sum(1 << each for each in set(choices))
 
     # C's parameters.
 
@@ -152,7 +152,9 @@ class RowBuilder:
 
     @staticmethod
     def _claim(argument: Field, shape: Shape, role: Role) -> None:
-        require(Flag.TAKEN in argument.flags and argument.shape is ADDRESS and Flag.USUAL not in argument.flags)
+        require(Flag.TAKEN in argument.flags and argument.shape is ADDRESS)
+        # One that a guard has limited is a number.
+        require(Flag.USUAL not in argument.flags or (role is Role.MEMBER and shape.number))
         argument.shape, argument.role = shape, role
 
     # The members of a new struct.
@@ -181,6 +183,15 @@ class RowBuilder:
         member = self._member(struct, name)
         require(member.shape.length == size and not member.count)
         self._assign(struct, member, argument, _bytes(member))
+
+    def set_inner_text(self, struct: Field, outer: str, name: str, argument: Field, size: int) -> None:
+        """At most `size` bytes, in a member of a member that has room for a terminator after them."""
+        nested = self._member(struct, outer)
+        member = next((each for each in nested.shape.members if each.name == name), None)
+        if member is None or not is_text(member) or size >= member.shape.length:
+            raise NotSimpleError
+        placed = replace(member, offset_bits=nested.offset_bits + member.offset_bits)
+        self._assign(struct, placed, argument, Shape(Kind.TEXT, f"char[{size}]", f"char[{size}]"))
 
     def set_size(self, struct: Field, name: str | None, argument: Field) -> None:
         require(name and argument.shape.kind is Kind.TEXT)
