@@ -81,6 +81,7 @@ static NOINLINE PyObject *get_other(Member *member, Structs *structs) {
     char *place = structs->data + member->field.offset;
     bool is_one = structs->count && !member->owner->is_array;
     if (member->is_pointer) {
+        LOCK(structs->block); /* Another thread may be assigning an array, which frees this one. */
         if (structs->count && (!*(void **)place || !items_in_use(member, structs))) return PyList_New(0);
         PyObject *items = structs->count ? assigned_items(member, structs, (char **)place) : NULL;
         if (items || PyErr_Occurred()) return items;
@@ -146,6 +147,7 @@ static int set_pointed_at(Member *member, Structs *structs, char *place, PyObjec
     if (!target) return -1;
     char *items = is_array ? ((Structs *)target)->data : ((Block *)target)->data;
     if (!is_array && !overwrite_items(type, items, count, value)) return 0;
+    LOCK(structs->block);
     if (keep(structs->block, place, target)) return -1;
     return *(char **)place = items, set_count(member, structs, count), 1;
 }

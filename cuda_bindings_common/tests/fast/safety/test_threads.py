@@ -5,7 +5,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from cuda.bindings import driver, runtime
+from cuda.bindings import driver, nvml, runtime
 
 from cutesting import child, environment, headers, native
 from cutesting.echo import stand_ins
@@ -95,3 +95,19 @@ def test_a_function_that_keeps_the_gil_takes_no_lock():
         "import kept_gil; kept_gil.main()", *arguments, env={"LD_PRELOAD": str(counter)}, path=Path(__file__).parent
     )
     assert found.splitlines() == [*(f"{name} 0" for name in names), "compiling 1"] and len(names) > 15
+
+
+def test_an_array_member_can_be_read_while_another_thread_assigns_it():
+    """Only a free-threaded Python can interleave the two."""
+    placements, seen = nvml.VgpuPlacementList_v2(), set()
+
+    def assign():
+        for length in (1, 300) * 5000:
+            placements.placement_ids = [7] * length
+
+    placements.placement_ids = [7]
+    writer = threading.Thread(target=assign)
+    writer.start()
+    while not seen or writer.is_alive():
+        seen.add(int(placements.placement_ids[-1]))
+    assert seen == {7}

@@ -110,7 +110,7 @@ int cuKernelGetParamInfo(void *kernel, size_t index, size_t *offset, size_t *siz
 /* Refusing its private tables makes the real cudart fail at once, where it would crash. */
 int cuGetExportTable(void **table, const uint64_t *id) {
     const int not_supported = 801;
-    return id[0] || id[1] ? not_supported : (*table = NULL, 0);
+    return id && (id[0] || id[1]) ? not_supported : (*table = NULL, 0);
 }
 
 /* NVIDIA's bindings find every function through this one. */
