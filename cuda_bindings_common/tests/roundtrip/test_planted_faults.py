@@ -22,7 +22,7 @@ def test_a_module_and_a_directory_of_another_major(tmp_path):
     stamp = environment.COMMON / "cmake" / "headers_stamp.c"
     compile_module(site, "nvrtc", GENERATED / "nvrtc.c", stamp, ahead=[other])
     module, directory = probe("majors", site, path=[other], **request)["majors"].splitlines()
-    assert module.startswith(f"cuda/bindings/nvrtc{SUFFIX}: its headers' version is {major - 1}000")
+    assert module.startswith(f"{Path('cuda/bindings/nvrtc')}{SUFFIX}: its headers' version is {major - 1}000")
     assert directory.startswith(f"{other}: it belongs to another line")
 
 
@@ -55,16 +55,16 @@ def faults(tmp_path_factory):
 
     edit(site / "cuda/bindings/nvml.py", (r"(class Memory\(.*\n(?:.*\n)*? +free = \S+\()8, 'u8'", r"\g<1>8, 'u4'"))
 
-    driver = directory / "driver" / "cuda-compat"
-    driver.mkdir(parents=True)
+    driver = directory / "driver"
+    (driver / "cuda-compat").mkdir(parents=True)
     lacking = stand_ins.build("driver", only=headers.api("driver").functions.keys() - {"cuCtxGetDevice"})
-    (driver / lacking.name).symlink_to(lacking)
+    shutil.copy(lacking, driver / "cuda-compat" if environment.target_platform() == "linux-64" else driver)
 
     baseline = directory / "baseline"
-    shutil.copytree(site, baseline, ignore=shutil.ignore_patterns("*.so"))
-    edit(baseline / "cuda/bindings/cydriver.pxd", (r"cuInit\(unsigned int", "cuInit(unsigned long"))
+    shutil.copytree(site, baseline, ignore=shutil.ignore_patterns(f"*{SUFFIX}"))
+    edit(baseline / "cuda/bindings/cydriver.pxd", (r"cuInit\(unsigned int", "cuInit(unsigned long long"))
     libraries = ["driver", "nvrtc", "nvjitlink", "nvml"]
-    return probe("boundary", site, root=ROOT, libraries=libraries, driver=driver.parent, baseline=baseline)
+    return probe("boundary", site, root=ROOT, libraries=libraries, driver=driver, baseline=baseline)
 
 
 PLANTED = {
@@ -80,7 +80,7 @@ PLANTED = {
     "lost argument": ("calls", r"nvjitlink\.add_file: what C gets for input_type"),
     "symbol version": ("symbols", r"driver\.cuMemAlloc: the symbol is cuMemAlloc, but should be cuMemAlloc_v2"),
     "stream variant": ("symbols", r"cuStreamQuery with the per-thread .* should be cuStreamQuery_ptsz"),
-    "missing export": ("symbols", r"cuCtxGetDevice\w*: libcuda\S* does not export it"),
+    "missing export": ("symbols", r"cuCtxGetDevice\w*: (libcuda|nvcuda)\S* does not export it"),
     "changed signature": ("baseline", r"cuInit has wrong signature"),
 }
 

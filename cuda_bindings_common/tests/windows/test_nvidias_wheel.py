@@ -14,6 +14,11 @@ MODULES = ["utils", *(layer + name for name in headers.library_names() for layer
 LINUX_ALONE = re.compile(r"egl|vdp|MAX_PLANES|anon_", re.IGNORECASE)
 
 
+def unsigned(case, seen):
+    """Microsoft's compiler makes every enum signed. Ours keep the header's value, which has the same 32 bits."""
+    return [seen[0] % 2**32, seen[1]] if case.startswith("value ") else seen
+
+
 def require_same(probe, subject, observed):
     """The differences that are known from Linux may be absent here, with what they are about."""
     peer = {case: seen for case, seen in observed.peer.items() if case in observed.ours or not LINUX_ALONE.search(case)}
@@ -29,7 +34,8 @@ def test_names_values_and_capsules(module):
     peer, ours = (side.get(module) for side in sides.observe("surface", " ".join(MODULES)))
     if peer is None:
         pytest.skip(f"cuda-bindings {sides.peer_release()} has no {module}")
-    require_same("surface", module, sides.Observed(peer, ours))
+    both = ({case: unsigned(case, seen) for case, seen in side.items()} for side in (peer, ours))
+    require_same("surface", module, sides.Observed(*both))
 
 
 @pytest.mark.parametrize("module", ["driver", "runtime"])

@@ -24,4 +24,4 @@ def test_in_a_struct(faults):
 
 
 def test_in_a_call(faults):
-    assert re.search(r"nvml\.device_get_last_bbx_flush_time: ", faults["calls"]), faults
+    assert re.search(r"nvml\.device_get_memory_affinity: ", faults["calls"]), faults

@@ -96,4 +96,6 @@ def _newer_than_library(subject: Subject, symbols: set[str], conda_pin: Path) ->
 def _other_platforms() -> dict[str, str]:
     text = (Path(__file__).parents[1] / "other_platforms.toml").read_text(encoding="utf-8-sig")
     entries: Sequence[dict] = tomllib.loads(text)["absent"]
+    here = environment.target_platform()
+    entries = [entry for entry in entries if here in entry.get("platforms", [here])]
     return {symbol: entry["reason"] for entry in entries for symbol in entry["symbols"]}

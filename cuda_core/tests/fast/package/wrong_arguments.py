@@ -60,6 +60,10 @@ def view():
     return utils.StridedMemoryView.from_buffer(buffer(), (4, 16), dtype=np.dtype("f4"))
 
 
+def descriptor(handle_type="posix_fd" if sys.platform == "linux" else "fabric"):
+    return core.VirtualMemoryResource(device, {"handle_type": handle_type}).allocate(1).ipc_descriptor
+
+
 def shared():
     return core.DeviceMemoryResource(device, {"ipc_enabled": sys.platform == "linux"})
 
@@ -102,8 +106,8 @@ SUBJECTS = [
     lambda: core.GraphMemoryResource(device),
     lambda: core.GraphMemoryResource(device).attributes,
     lambda: core.VirtualMemoryResource(device),
-    lambda: core.VirtualMemoryResource(device).allocate(1).ipc_descriptor,
-    lambda: core.VirtualMemoryResource(device, {"handle_type": "fabric"}).allocate(1).ipc_descriptor,
+    descriptor,
+    lambda: descriptor("fabric"),
     lambda: core.GraphicsResource.from_gl_buffer(1),
     lambda: core.Program("", "c++"),
     lambda: core.Linker(code),
@@ -189,7 +193,7 @@ RIGHT = {
         "key name path": lambda: "nothing",
         "options": dict,
         "mr": lambda: core.VirtualMemoryResource(device),
-        "ipc_descriptor": lambda: core.VirtualMemoryResource(device).allocate(1).ipc_descriptor,
+        "ipc_descriptor": descriptor,
     }.items()
     for name in names.split()
 }

@@ -34,8 +34,10 @@ def build(source: Path, site: Path | None = None, compiler: str = native.COMPILE
 
     `site` holds the .pxd files of another release to compile against.
     """
-    variables = {**os.environ, "PYTHONPATH": str(site or environment.site())}
-    declarations = sorted(((site or environment.site()) / "cuda").rglob("*.pxd"))
+    # Resolved, because Wine's links to its drives have a colon in their names.
+    site = (site or environment.site()).resolve()
+    variables = {**os.environ, "PYTHONPATH": str(site)}
+    declarations = sorted((site / "cuda").rglob("*.pxd"))
     name = f"{source.stem}{os.environ.get('CUDEV_TARGET_PYTHON_SUFFIX') or sysconfig.get_config_var('EXT_SUFFIX')}"
 
     # In an empty directory, so that Cython can find the bindings through sys.path alone.
