@@ -57,6 +57,12 @@ def test_every_function_lists_its_parameters_its_result_and_a_link(library):
         (nvrtc.nvrtcGetPTX, "ptx (out): Buffer. At least nvrtcGetPTXSize() bytes."),
         (nvjitlink.add_data, "At least size bytes. size (in): int. The length of data."),
         (nvml.device_get_name, "name (out): str. Text of up to 96 bytes"),
+        (nvml.device_get_clock_info, "device (in): int. A handle, C's nvmlDevice_t. type (in): ClockType | int"),
+        (nvml.device_get_brand, "type (out): int. A value of BrandType."),
+        (nvml.device_get_retired_pages_v2, "cause (in): PageRetirementCause | int"),
+        (nvjitlink.create, "handle (out): int. A handle, C's nvJitLinkHandle."),
+        (nvjitlink.add_file, "input_type (in): InputType | int"),
+        (nvml.device_get_handle_by_uuidv, "uuid (in): Buffer. At most 40 bytes of text"),
         (nvml.device_get_name, "Raises NvmlError"),
         # Addresses as NVIDIA publishes them.
         (driver.cuMemAlloc, "api/group__CUDA__MEM.html#group__CUDA__MEM_1gb82d2a09844a58dd9e744dc31e8aa467"),
@@ -71,9 +77,10 @@ def test_directions_lengths_and_links(function, text):
 @needs_cufile
 def test_a_pointer_that_is_passed_as_a_number_is_called_an_address():
     assert "size_p (in): int. An address, which C takes as `size_t *`." in shown(cufile.read_async)
+    assert "buf_ptr_base (out): int. An address, with" in shown(cufile.read)
 
 
-@pytest.mark.parametrize(("library", "name"), STATUSES.items())
+@pytest.mark.parametrize(("library", "name"), [*STATUSES.items(), *[("cufile", "Status")] * ("cufile" in STATUSES)])
 def test_every_status_has_a_line_in_our_own_words(library, name):
     cls = getattr(importlib.import_module(f"cuda.bindings.{library}"), name)
     paths = headers.toolkit().headers([headers.library(library)])

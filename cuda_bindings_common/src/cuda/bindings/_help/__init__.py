@@ -33,12 +33,13 @@ def undescribed_statuses(cls: type[enum.IntEnum]) -> list[str]:
 def _describer(cls: type[enum.IntEnum]) -> Callable[[str], tuple[str, list[str]]] | None:
     """For a class of statuses: from a member's name to our line, if there is one, and the name's own words."""
     module = f"{__name__}.{cls.__module__.rpartition('.')[2]}"
-    if (
-        not importlib.util.find_spec(module)
-        or cls.__name__ != (library := importlib.import_module(module)).STATUS_CLASS
-    ):
+    if not importlib.util.find_spec(module):
         return None
-    lines = {name.replace("_", ""): line for name, line in library.LINES.items()}
+    library = importlib.import_module(module)
+    classes = {library.STATUS_CLASS: library.LINES, **getattr(library, "OTHER_CLASSES", {})}
+    if cls.__name__ not in classes:
+        return None
+    lines = {name.replace("_", ""): line for name, line in classes[cls.__name__].items()}
 
     def describe(name: str) -> tuple[str, list[str]]:
         words = _WORDS.findall(re.sub(f"^({library.PREFIXES})", "", name))

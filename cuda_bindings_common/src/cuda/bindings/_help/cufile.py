@@ -53,3 +53,14 @@ LINES = {
     "BATCH_NOCOMPAT_ERROR": "This batch needs compatibility mode, which is off.",
     "IO_MAX_ERROR": "No call returns this: it marks the end of the statuses.",
 }
+OTHER_CLASSES = {
+    "Status": {
+        "WAITING": "The request has not been submitted yet.",
+        "PENDING": "The request is in the queue.",
+        "INVALID": "The request is malformed, or could not be queued.",
+        "CANCELED": "The request was withdrawn before it ran.",
+        "COMPLETE": "The request has finished.",
+        "TIMEOUT": "The request took too long.",
+        "FAILED": "The request ran, and did not finish.",
+    },
+}

@@ -30,10 +30,18 @@ class CuFileError(StatusError):
 
 
 def read(call: Checked, fh: int, buf_ptr_base: Address, size: int, file_offset: int, buf_ptr_offset: int) -> int:
+    """The bytes moved, or one of cuFile's statuses, negated.
+
+    buf_ptr_base (out): An address, with buf_ptr_offset + size bytes behind it. That is not checked.
+    """
     return transfer(call, fh, buf_ptr_base, size, file_offset, buf_ptr_offset)
 
 
 def write(call: Checked, fh: int, buf_ptr_base: Address, size: int, file_offset: int, buf_ptr_offset: int) -> int:
+    """The bytes moved, or one of cuFile's statuses, negated.
+
+    buf_ptr_base (in): An address, with buf_ptr_offset + size bytes behind it. That is not checked.
+    """
     return transfer(call, fh, buf_ptr_base, size, file_offset, buf_ptr_offset)
 
 

@@ -9,12 +9,20 @@ from cuda.bindings._irregular.cufile_transfers import transfer
 
 
 def readv(call: Checked, fh: int, iov: cufile.IOVec, file_offset: int, flags: int = 0) -> int:
+    """The bytes moved, or one of cuFile's statuses, negated.
+
+    iov (in): Any number of items. The memory that they point at is filled.
+    """
     if not structs.are_usual(iov, cufile.IOVec):
         return _transfer(call, "readv", fh, iov, file_offset, flags)
     return transfer(call, fh, iov, len(iov), file_offset, flags)
 
 
 def writev(call: Checked, fh: int, iov: cufile.IOVec, file_offset: int, flags: int = 0) -> int:
+    """The bytes moved, or one of cuFile's statuses, negated.
+
+    iov (in): Any number of items.
+    """
     if not structs.are_usual(iov, cufile.IOVec):
         return _transfer(call, "writev", fh, iov, file_offset, flags)
     return transfer(call, fh, iov, len(iov), file_offset, flags)

@@ -84,6 +84,7 @@ def _with_fields(call: Checked, device: int, values: Any) -> nvml.FieldValue:
 def device_get_field_values(
     call: Checked, device: int, values: nvml.FieldValue | Sequence[int | tuple[int, int]]
 ) -> nvml.FieldValue:
+    """values (in, out): Any number of field ids, each alone or with a scope. A FieldValue is filled in."""
     if not structs.are_usual(values, nvml.FieldValue):
         return _with_fields(call, device, values)
     call(device, len(values), values)
@@ -93,6 +94,7 @@ def device_get_field_values(
 def device_clear_field_values(
     call: Checked, device: int, values: nvml.FieldValue | Sequence[int | tuple[int, int]]
 ) -> None:
+    """values (in, out): Any number of field ids, each alone or with a scope."""
     if not structs.are_usual(values, nvml.FieldValue):
         _with_fields(call, device, values)
         return
@@ -100,12 +102,14 @@ def device_clear_field_values(
 
 
 def device_get_supported_performance_states(call: Checked, device: int) -> Numbers:
+    """MAX_GPU_PERF_PSTATES values of Pstates. Those that are not in use are UNKNOWN."""
     states = lists.zeros("u4", nvml.MAX_GPU_PERF_PSTATES)
     call(device, states, arguments.size_of(states))
     return states  # type: ignore[no-any-return]
 
 
 def device_get_retired_pages_v2(call: Checked, device: int, cause: int) -> tuple[Numbers, Numbers]:
+    """The address of each page, and the time when it was retired."""
     addresses, times = fetch(call, (device, cause), "u8", "u8")
     return addresses, times
 
@@ -113,6 +117,7 @@ def device_get_retired_pages_v2(call: Checked, device: int, cause: int) -> tuple
 def device_get_vgpu_utilization(
     call: Checked, device: int, last_seen_time_stamp: int
 ) -> tuple[Numbers, nvml.VgpuInstanceUtilizationSample]:
+    """The ValueType of each sample, and the samples."""
     kind = ctypes.c_int()
     (samples,) = fetch(call, (device, last_seen_time_stamp, kind), nvml.VgpuInstanceUtilizationSample)
     # C reports one type for all the samples, and callers expect one for each.
@@ -120,6 +125,7 @@ def device_get_vgpu_utilization(
 
 
 def system_event_set_wait(call: Checked, event_set: int, timeout_ms: int, buffer_size: int) -> nvml.SystemEventData_v1:
+    """buffer_size (in): The most events to return."""
     if type(buffer_size) is not int or not 0 <= buffer_size <= arguments.MAX_OUTPUT_ITEMS:
         buffer_size = arguments.length("system_event_set_wait", "buffer_size", buffer_size)
     events, request = nvml.SystemEventData_v1(buffer_size), nvml.SystemEventSetWaitRequest()

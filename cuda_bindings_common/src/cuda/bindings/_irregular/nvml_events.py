@@ -26,7 +26,10 @@ def event_set_get_context_data_v1(call: Checked, set: int, index: int) -> bytes:
 
 
 def system_get_cper_v1(call: Checked, cursor: nvml.CPERCursor_v1 | None = None) -> nvml.GetCPER_v1:
-    """The next records. The cursor says which, and is advanced past them."""
+    """The next records.
+
+    cursor (in, out): One struct. It says which records, and is advanced past them.
+    """
     if cursor is not None:
         records = nvml_arrays.with_array(call, nvml.GetCPER_v1, "buffer", cursor=cursor)
         cursor.handle = records.cursor.handle

@@ -18,6 +18,7 @@ _SHARED, _COMPUTE_PROFILES = nvml.ComputeInstanceEngineProfile.SHARED, nvml.Comp
 
 
 def device_get_gpu_instances(call: Checked, device: int, profile_id: int) -> Numbers:
+    """The handle of each instance."""
     try:
         most = nvml.device_get_gpu_instance_profile_info_by_id_v(device, profile_id).instance_count
     except (
@@ -31,6 +32,8 @@ def device_get_gpu_instances(call: Checked, device: int, profile_id: int) -> Num
 
 
 def gpu_instance_get_compute_instances(call: Checked, gpu_instance: int, profile_id: int) -> Numbers:
+    """The handle of each instance."""
+
     def info(profile: int) -> Any:
         return nvml.gpu_instance_get_compute_instance_profile_info_v(gpu_instance, profile, _SHARED)
 

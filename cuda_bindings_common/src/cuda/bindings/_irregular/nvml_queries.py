@@ -28,7 +28,10 @@ def device_set_nvlink_bw_mode_async_v1(
 def device_get_nv_link_telemetry_samples_v1(
     call: Checked, device: int, telemetry_samples: nvml.NvlinkTelemetrySample_v1 | None = None
 ) -> nvml.NvlinkTelemetrySamples_v1:
-    """Each item asks for as many samples as its `samples` holds. With none, its `sample_count` receives the most."""
+    """Each item asks for as many samples as its `samples` holds. With none, its `sample_count` receives the most.
+
+    telemetry_samples (in, out): Any number of items.
+    """
     if telemetry_samples is not None:
         _require_room(telemetry_samples)
         return nvml_requests.request(call, nvml.NvlinkTelemetrySamples_v1, device, telemetry_samples=telemetry_samples)

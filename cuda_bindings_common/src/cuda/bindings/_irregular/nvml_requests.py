@@ -61,6 +61,11 @@ def system_get_driver_branch(call: Checked) -> str:
 
 
 def device_get_handle_by_uuidv(call: Checked, type: int, uuid: Buffer) -> int:
+    """The device's handle.
+
+    type (in): A value of UUIDType.
+    uuid (in): At most 40 bytes of text, or exactly 16 binary ones.
+    """
     if type not in (nvml.UUIDType.ASCII,):
         return _by_binary_uuid(call, type, uuid)
     query = nvml.UUID._versioned(type=type)
@@ -77,6 +82,7 @@ def _by_binary_uuid(call: Checked, type: int, uuid: Buffer) -> int:
 
 
 def device_get_dram_encryption_mode(call: Checked, device: int) -> tuple[int, int]:
+    """The current and the pending EnableState."""
     current = nvml.DramEncryptionInfo._versioned()
     pending = request(call, nvml.DramEncryptionInfo, device, current)
     return current.encryption_state, pending.encryption_state
@@ -85,6 +91,7 @@ def device_get_dram_encryption_mode(call: Checked, device: int) -> tuple[int, in
 def device_get_conf_compute_gpu_attestation_report(
     call: Checked, device: int, nonce: Buffer
 ) -> nvml.ConfComputeGpuAttestationReport:
+    """nonce (in): At most CC_GPU_CEC_NONCE_SIZE bytes. It is padded with zeros."""
     return request(
         call, nvml.ConfComputeGpuAttestationReport, device, nonce=pad("nonce", nonce, nvml.CC_GPU_CEC_NONCE_SIZE)
     )
@@ -99,10 +106,12 @@ def get_vgpu_compatibility(
 
 
 def gpu_instance_set_vgpu_scheduler_state(call: Checked, gpu_instance: int, p_scheduler: Address) -> None:
+    """p_scheduler (in): One VgpuSchedulerState, or its address."""
     call(gpu_instance, with_version("gpu_instance_set_vgpu_scheduler_state", p_scheduler, nvml.VgpuSchedulerState))
 
 
 def device_set_nvlink_bw_mode(call: Checked, device: int, set_bw_mode: Address) -> None:
+    """set_bw_mode (in): One NvlinkSetBwMode, or its address."""
     call(device, with_version("device_set_nvlink_bw_mode", set_bw_mode, nvml.NvlinkSetBwMode))
 
 

@@ -14,6 +14,10 @@ def device_get_nvlink_info(call: Checked, device: int) -> nvml.NvLinkInfo:
 
 
 def device_read_write_prm_v1(call: Checked, device: int, in_data: Buffer) -> tuple[int, bytes]:
+    """The status of the register's access, and its data.
+
+    in_data (in): At most PRM_DATA_MAX_SIZE bytes.
+    """
     answer = nvml_requests.request(
         call,
         nvml.PRMTLV_v1,
@@ -25,6 +29,7 @@ def device_read_write_prm_v1(call: Checked, device: int, in_data: Buffer) -> tup
 
 
 def device_read_prm_counters_v1(call: Checked, device: int, counters: nvml.PRMCounter_v1) -> nvml.PRMCounter_v1:
+    """counters (in, out): Any number of items. They are filled in and returned."""
     nvml_requests.request(call, nvml.PRMCounterList_v1, device, counters=counters)
     return counters
 

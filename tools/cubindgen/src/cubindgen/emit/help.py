@@ -6,10 +6,11 @@ import re
 import textwrap
 from dataclasses import replace
 
+from cubindgen.errors import GeneratorError
 from cubindgen.headers import comments
 from cubindgen.headers.c_syntax import describe, prototype
 from cubindgen.headers.model import CType, Function, Pointer
-from cubindgen.plan.model import STRING, Call, Field, Flag, Kind, Module, Role
+from cubindgen.plan.model import STRING, Call, Field, Flag, Kind, Module, Role, Shape
 
 # The stubs' private aliases, in the words of a program that has not seen those.
 _SPELLED = {
@@ -21,15 +22,23 @@ _SPELLED = {
     "_Numbers": "array[int]",
 }
 _ALIAS = re.compile(r"\bSupportsIndex\b|\b_[A-Z]\w+|\b_shared\b")
+# A line of a wrapper's docstring that is about one parameter.
+_DESCRIBED = re.compile(r"^(\w+) \((in|out|in, out)\): (.+)$", re.MULTILINE)
 
 
 def docstring(module: Module, call: Call) -> str:
     """For a call of the public plan, in either convention."""
     types, result = _types(module, call)
-    fields = {} if call.definition else {param.name: param for param in call.taken}
-    taken = [_parameter(module, call, name, fields.get(name), text) for name, text in types.items()]
+    fields = _passed_on(call, types) if call.definition else {param.name: param for param in call.taken}
+    written = (ast.get_docstring(call.definition) or "") if call.definition else ""
+    lines = {name: _parameter(module, call, name, fields.get(name), text) for name, text in types.items()}
+    for name, direction, remark in _DESCRIBED.findall(written):
+        if name not in types:
+            raise GeneratorError(f"the docstring of {call.wrapper} describes {name}. Use one of: {', '.join(types)}.")
+        lines[name] = f"{name} ({direction}): {types[name]}. {remark}"
+    taken = list(lines.values())
     sections = [
-        [ast.get_docstring(call.definition) or ""] if call.definition else [],
+        [_DESCRIBED.sub("", written).strip()],
         ["Parameters:", *map(_indented, taken)] if taken else [],
         [f"Returns {result}", *map(_indented, _outputs(module, call, result))],
         [f"Raises {module.library.error} if the call fails."] * (module.library.is_direct and _can_fail(call)),
@@ -73,6 +82,27 @@ def _types(module: Module, call: Call) -> tuple[dict[str, str], str]:
     return types, result
 
 
+def _passed_on(call: Call, types: dict[str, str]) -> dict[str, Field]:
+    """The parameters of a hand-written function that are C's own numbers, enums and handles."""
+    return {
+        param.name: Field(param.name, param.shape, flags=Flag.TAKEN)
+        for param in call.params
+        if param.role is Role.IN and param.shape.kind in (Kind.ENUM, Kind.HANDLE) and types.get(param.name) == "int"
+    }
+
+
+def _enum_class(module: Module, shape: Shape) -> str:
+    """In the direct convention an enum crosses as an int, so no annotation names its class."""
+    if not module.library.is_direct or shape.kind is not Kind.ENUM:
+        return ""
+    classes = (name for name, cls in module.classes.items() if cls.kind is Kind.ENUM and cls.c_type == shape.c_type)
+    return next(classes, "")
+
+
+def _handle_remark(module: Module, param: Field) -> str:
+    return f"A handle, C's {param.shape.name}." * (module.library.is_direct and param.shape.kind is Kind.HANDLE)
+
+
 def _converted(module: Module, ctype: CType) -> str:
     """What a wrapper takes for a pointer: a list of what that points at, if C says what it is."""
     item = ctype.to if isinstance(ctype, Pointer) else None
@@ -87,6 +117,8 @@ def _parameter(module: Module, call: Call, name: str, param: Field | None, annot
         return f"{name} (in): {annotation}"
     if module.library.is_direct and param.role is Role.REF and param.shape.kind is Kind.RECORD:
         annotation = f"{param.shape.family.name} | {annotation}"
+    if param.role is Role.IN and (cls := _enum_class(module, param.shape)):
+        annotation = f"{cls} | {annotation}"
     direction = "in"
     if (param.note and Flag.OPTIONAL in param.flags) or (param.role is Role.BUFFER and Flag.WRITTEN in param.flags):
         direction = "out"
@@ -98,6 +130,8 @@ def _parameter(module: Module, call: Call, name: str, param: Field | None, annot
 def _remark(module: Module, call: Call, param: Field) -> str:
     if param.note:
         return param.note + " Leave it out to get it as a last result." * (Flag.OPTIONAL in param.flags)
+    if call.definition:
+        return _handle_remark(module, param)
     if length := _length(call, param):
         unit = "bytes" if param.role is Role.BUFFER else "items"
         return f"At least {length} {unit}{', or None' * (Flag.NULLABLE in param.flags)}."
@@ -112,7 +146,7 @@ def _remark(module: Module, call: Call, param: Field) -> str:
     if param.shape is STRING:
         return "Text, of any length."
     is_memory = param.shape.kind is Kind.ADDRESS and param.role is not Role.INOUT
-    return "An address: its length is not checked." if is_memory else ""
+    return "An address: its length is not checked." if is_memory else _handle_remark(module, param)
 
 
 def _length(call: Call, param: Field) -> str:
@@ -132,21 +166,23 @@ def _outputs(module: Module, call: Call, result: str) -> list[str]:
     whole = ast.parse(result, mode="eval").body
     parts = whole.slice if isinstance(whole, ast.Subscript) and result.startswith("tuple[") else whole
     types = [ast.unparse(each) for each in (parts.elts if isinstance(parts, ast.Tuple) else [parts])]
-    lines = [_output(call, *pair) for pair in zip(call.returned, types[-len(call.returned) :], strict=False)]
+    lines = [_output(module, call, *pair) for pair in zip(call.returned, types[-len(call.returned) :], strict=False)]
     if module.library.is_direct:
         return lines
     remark = ". Unless it is success, the rest is None." if lines and not call.wrapper else ""
     return [f"status (out): {module.status.name}{remark if _can_fail(call) else '. Always success.'}", *lines]
 
 
-def _output(call: Call, param: Field, annotation: str) -> str:
-    length, remark = _length(call, param), param.note
+def _output(module: Module, call: Call, param: Field, annotation: str) -> str:
+    length, remark = _length(call, param), param.note or _handle_remark(module, param)
     if param.role is Role.OUT_TEXT:
         remark = f"Text of up to {length} bytes, with its terminator." if length else "Text, as long as it is."
     elif param.role in (Role.OUT_LIST, Role.OUT_BORROWED):
         remark = f"{length} items." if length else "As many items as the library has."
     elif Flag.ALWAYS in param.flags:
         remark = "It is returned after a failure too."
+    elif cls := _enum_class(module, param.shape):
+        remark = f"A value of {cls}."
     return ". ".join(filter(None, [f"{param.name} (out): {annotation}", remark]))
 
 

@@ -16,8 +16,12 @@ def namespace(shapes: Shapes, macros: Constants) -> tuple[list[tuple[str, Shape]
     if not isinstance(names := shapes.names, ShortNames):
         return list(_c_classes(shapes).items()), macros
     enums, left = _enums(shapes, names, macros)
+    in_c = {
+        names.type(enum.name): enum.c_spelling for enum in shapes.api.enums.values() if shapes.api.is_own(enum.name)
+    }
     classes = [
-        (name, Shape(Kind.ENUM, name, "", enumerators=tuple(members.items()))) for name, members in enums.items()
+        (name, Shape(Kind.ENUM, name, in_c.get(name, ""), enumerators=tuple(members.items())))
+        for name, members in enums.items()
     ]
     return [*classes, *_structs(shapes, names)], {names.member_of_enum(macro, ()): macros[macro] for macro in left}
 
