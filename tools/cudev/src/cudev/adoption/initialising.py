@@ -48,6 +48,7 @@ def initialise(directory: Path, versions: Sequence[str], channels: Sequence[str]
     registry = parse_registry(registry_text)
     with _undone_on_failure(repository) as before:
         absent = _solve(repository, before.get(MANIFEST, b"").decode("utf-8-sig"), channels, needs)
+        has_others = _add_other_pythons(repository, channels, needs, absent)
         _ignore_outputs(root)
         # Last, so that a run which is killed can be repeated.
         files.write_text(root / REGISTRY_PATH, registry_text)
@@ -55,8 +56,11 @@ def initialise(directory: Path, versions: Sequence[str], channels: Sequence[str]
     follow_ups = [
         f"The channels have no {name}. Add it to {MANIFEST} by its conda name, and run `cudev lock`." for name in absent
     ]
-    unread = [project.root for project in projects if not (root / project.root / "pyproject.toml").is_file()]
-    follow_ups += [f"{home}/setup.py was not run. Add what it requires to {MANIFEST} and 'depends'." for home in unread]
+    for home in (project.root for project in projects if project.hides_requirements):
+        unread = f"{home}/setup.py" if (root / home / "setup.py").is_file() else f"The back end of {home}"
+        follow_ups.append(f"{unread} was not run. Add what it requires to {MANIFEST} and 'depends'.")
+    if not has_others:
+        follow_ups.append("The requirements cannot be solved for every Python, so `--python` gets only the builds'.")
     tested = {suite.package for suite in registry.suites}
     follow_ups += [f"No tests were found for {name}, so it has no suite." for name in packages if name not in tested]
     extended = [name for name in written if name in before and before[name] != (root / name).read_bytes()]
@@ -133,6 +137,22 @@ def _solve(repository: Repository, existing: str, channels: Sequence[str], needs
             absent += sorted(missing)
         else:
             return absent
+
+
+def _add_other_pythons(repository: Repository, channels: Sequence[str], needs: Needs, absent: Sequence[str]) -> bool:
+    """What `--python` tests in. It is solved apart, because a requirement may not exist for the newest Python yet."""
+    path = repository.root / MANIFEST
+    before = files.read_text(path)
+    if (text := manifest_draft.draft(before, "", channels, needs, absent, other_pythons=True)) == before:
+        return True
+    files.write_text(path, text)
+    try:
+        Lockfile(repository).record(update=False)
+    except UsageError:
+        files.write_text(path, before)
+        Lockfile(repository).record(update=False)
+        return False
+    return True
 
 
 def _ignore_outputs(root: Path) -> None:

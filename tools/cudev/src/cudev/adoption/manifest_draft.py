@@ -55,13 +55,25 @@ class Needs:
         return {name: ",".join(sorted(parts)) or "*" for name, parts in sorted(specs.items())}
 
 
-def draft(existing: str, name: str, channels: Sequence[str], needs: Needs, without: Collection[str]) -> str:
+def draft(
+    existing: str,
+    name: str,
+    channels: Sequence[str],
+    needs: Needs,
+    without: Collection[str],
+    *,
+    other_pythons: bool = False,
+) -> str:
     """Whatever `existing` says stays as it is. `without` are packages that the channels lack."""
     document = tomlkit.parse(existing)
     if not {"workspace", "project"} & document.keys():
         oldest = f">={OLDEST[0]}.{OLDEST[1]}"
         document["workspace"] = {"name": name, "channels": [*channels], "platforms": [HOST], "requires-pixi": oldest}
     features, environments = _environments(needs)
+    if other_pythons:
+        features["cudev-test"] = needs.requirements("to_run", "to_test")
+        for short in (_short(each) for each in needs.pythons if each != needs.python):
+            environments[f"dev-{short}"] = {"features": [f"cudev-{short}", "cudev-wheel", "cudev-test"]}
     tasks = {f"test-{major}": f"cudev test --cuda {major}" for major in needs.toolkits}
     environments = {key: value for key, value in environments.items() if key not in document.get("environments", {})}
     used = {feature for environment in environments.values() for feature in environment["features"]}

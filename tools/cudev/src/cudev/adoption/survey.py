@@ -30,6 +30,8 @@ class Project:
     to_build: tuple[Requirement, ...]
     to_run: tuple[Requirement, ...]
     to_test: tuple[Requirement, ...]
+    # Whether only its back end knows what it needs to run.
+    hides_requirements: bool
     # The extras that are named for a major, as `cu13` is.
     by_major: Mapping[int, tuple[Requirement, ...]]
     imports: tuple[str, ...]
@@ -64,7 +66,8 @@ def survey(root: Path, names: Sequence[str]) -> list[Project]:
 def _project(root: Path, home: PurePosixPath, top: Table, own: Sequence[PurePosixPath]) -> Project:
     project, tool = top.table("project"), top.table("tool")
     extras, groups = project.table("optional-dependencies"), top.table("dependency-groups")
-    name = project.get("name", str, "") or tool.table("poetry").get("name", str, "") or _name_in_setup(root / home)
+    poetry = tool.table("poetry")
+    name = project.get("name", str, "") or poetry.get("name", str, "") or _name_in_setup(root / home)
     try:
         pythons = SpecifierSet(project.get("requires-python", str, ""))
     except InvalidSpecifier as error:
@@ -81,8 +84,11 @@ def _project(root: Path, home: PurePosixPath, top: Table, own: Sequence[PurePosi
         distribution=name,
         pythons=pythons,
         to_build=to_build,
-        to_run=_requirements(project, "dependencies"),
-        to_test=tuple(each for table in (extras, groups) for key in _TEST_GROUPS for each in _requirements(table, key)),
+        to_run=_requirements(project, "dependencies") + _poetry_requirements(poetry),
+        to_test=tuple(each for table in (extras, groups) for key in _TEST_GROUPS for each in _requirements(table, key))
+        + tuple(each for key in _TEST_GROUPS for each in _poetry_requirements(poetry.table("group").table(key))),
+        hides_requirements="dependencies" in project.get("dynamic", list[str], [])
+        or not (project.values or poetry.values),
         by_major={
             int(named[1]): _requirements(extras, key)
             for key in extras.values
@@ -118,6 +124,15 @@ def _requirements(table: Table, key: str) -> tuple[Requirement, ...]:
         raise table.error(
             f"'{key}' has an entry that is no requirement: {error}", "Write it as pip takes it."
         ) from error
+
+
+def _poetry_requirements(table: Table) -> tuple[Requirement, ...]:
+    """By name alone, as Poetry has a notation of its own for versions."""
+    listed = table.table("dependencies").values
+    names = [name for name, how in listed.items() if not (isinstance(how, dict) and how.get("optional"))]
+    return _requirements(
+        Table({"dependencies": [name for name in names if name != "python"]}, table.where), "dependencies"
+    )
 
 
 def _test_directories(home: PurePosixPath, tool: Table, test_files: Sequence[PurePosixPath]) -> tuple[str, ...]:

@@ -80,9 +80,12 @@ def channels(directory: Path) -> dict[str, str]:
 def lock_is_current(directory: Path, environment: str = "default") -> bool:
     """Whether the lock satisfies the manifest. Unlike `pixi lock --check`, this never solves.
 
-    `environment` is any that has packages for this host.
+    `environment` is any that exists for this host.
     """
     result = call(directory, "list", "--locked", "--no-install", "--environment", environment)
+    # pixi says this after it has checked the lock. `cudev init` leaves `default` empty.
+    if "No packages found" in result.stderr:
+        return True
     if result.status != 0 and "not up-to-date" not in result.stderr:
         raise failure("list", result)
     return result.status == 0

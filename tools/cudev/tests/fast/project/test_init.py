@@ -12,6 +12,7 @@ from cudev.adoption.survey import survey
 from cudev.base.errors import UsageError
 from cudev.project.registry_file import parse_registry
 from cudev.project.repository import Repository
+from cudev.workspace.environments import Workspace
 
 ON_OFFER = "pip pytest cuda-cudart-dev cuda-nvrtc-dev cuda-sanitizer-api auditwheel patchelf coverage"
 BASE = """\
@@ -85,6 +86,38 @@ def test_init_describes_what_it_finds_and_never_runs_twice(team):
     before = contents(team.root)
     assert "already" in team.cudev(*arguments, status=2).stderr
     assert contents(team.root) == before
+    # A fresh clone checks the pins, although `default` has no packages.
+    shutil.rmtree(team.root / ".pixi")
+    (team.root / "pixi.lock").unlink()
+    assert "cu20" in Workspace(Repository(team.root)).names()
+    team.replace("pixi.toml", 'kit = ">=1"', 'kit = ">=2"')
+    with pytest.raises(UsageError, match="no longer satisfies"):
+        Workspace(Repository(team.root)).names()
+
+
+@pytest.mark.parametrize("solvable", [True, False])
+def test_other_pythons_get_the_requirements_if_they_can(team, solvable):
+    team.write("app/pyproject.toml", '[project]\nname = "app"\nrequires-python = ">=3.11,<3.13"\n')
+    team.publish("python", "3.11.0")
+    team.publish("rare", "1", depends=[] if solvable else ["python 3.12.*"])
+    adopted = initialise(team.root, ["20.1.0"], [team.channel.as_uri()])
+    assert ("dev-py311" in Workspace(Repository(team.root)).names()) == solvable
+    assert ("rare" in team.read("pixi.toml").partition("cudev-test")[2]) == solvable
+    assert any("every Python" in note for note in adopted.follow_ups) != solvable
+
+
+def test_poetrys_requirements_are_read_and_dynamic_ones_are_known_to_be_missing(tmp_path):
+    texts = {
+        "a": '[tool.poetry.dependencies]\npython = "^3.11"\nsix = "^1"\nb = {path = "../b"}\nc = {optional = true}\n'
+        '[tool.poetry.group.test.dependencies]\nmock = "*"\n[build-system]\n',
+        "b": '[project]\nname = "b"\ndynamic = ["dependencies"]\n',
+    }
+    for name, text in texts.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "pyproject.toml").write_text(text)
+    a, b = survey(tmp_path, [f"{name}/pyproject.toml" for name in texts])
+    assert [each.name for each in (*a.to_run, *a.to_test)] == ["six", "b", "mock"]
+    assert (a.hides_requirements, b.hides_requirements) == (False, True)
 
 
 def test_an_existing_manifest_is_added_to_or_left_as_it_was(team):
