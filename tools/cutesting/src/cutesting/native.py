@@ -2,10 +2,13 @@
 
 import ctypes
 import hashlib
+import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -108,13 +111,30 @@ def turn(name: str) -> Iterator[Path]:
 
 
 def cached(name: str, inputs: object, fill: Callable[[Path], None]) -> Path:
-    """A directory of the test cache, which `fill` has filled. It is whole or absent, and new when `inputs` differ."""
+    """A directory of the test cache, which `fill` has filled. It is new when `inputs` differ or a file is damaged."""
     key = hashlib.sha256(repr(inputs).encode()).hexdigest()[:16]
     with turn(f"{name}-{key}") as directory:
-        if not directory.exists():
+        listing = directory.with_name(f"{directory.name}.json")
+        if not _is_whole(directory, listing):
+            shutil.rmtree(directory, ignore_errors=True)
             with tempfile.TemporaryDirectory(dir=directory.parent) as scratch:
                 staged = Path(scratch, "staged")
                 staged.mkdir()
                 fill(staged)
+                made = (path for path in staged.rglob("*") if path.is_file())
+                listing.write_text(json.dumps({str(path.relative_to(staged)): _checksum(path) for path in made}))
                 staged.rename(directory)
     return directory
+
+
+def _is_whole(directory: Path, listing: Path) -> bool:
+    """A truncated library would end the process by SIGBUS, in every run."""
+    try:
+        sums = json.loads(listing.read_text())
+        return directory.is_dir() and all(_checksum(directory / name) == known for name, known in sums.items())
+    except (OSError, ValueError):
+        return False
+
+
+def _checksum(path: Path) -> int:
+    return zlib.crc32(path.read_bytes())
