@@ -21,6 +21,10 @@ def sha256(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def is_executable(content: bytes) -> bool:
+    return content.startswith((b"\x7fELF", b"#!"))
+
+
 def read_text(path: Path) -> str:
     """The text without a BOM or carriage returns. Empty when the file is missing."""
     try:

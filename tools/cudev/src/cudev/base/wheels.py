@@ -16,6 +16,7 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 
 from cudev.base import archives
 from cudev.base.errors import FailedError
+from cudev.base.files import is_executable
 
 ANY_PYTHON = "none"
 _EARLIEST_ZIP_TIME = (1980, 1, 1, 0, 0, 0)
@@ -141,9 +142,9 @@ class Wheel:
         directory.mkdir(parents=True, exist_ok=True)
         with zipfile.ZipFile(directory / self.file_name, "w") as archive:
             for name, *_ in self._record():
-                member = zipfile.ZipInfo(name, _EARLIEST_ZIP_TIME)
-                member.external_attr = (0o100755 if name.endswith(".so") else 0o100644) << 16
-                archive.writestr(member, contents[name], zipfile.ZIP_DEFLATED, compresslevel=9)
+                member, content = zipfile.ZipInfo(name, _EARLIEST_ZIP_TIME), contents[name]
+                member.external_attr = (0o100755 if name.endswith(".so") or is_executable(content) else 0o100644) << 16
+                archive.writestr(member, content, zipfile.ZIP_DEFLATED, compresslevel=9)
         return directory / self.file_name
 
     def _record(self) -> list[list[str]]:

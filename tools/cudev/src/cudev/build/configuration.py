@@ -18,6 +18,8 @@ from cudev.workspace.toolkits import Toolkit
 
 # The directories of a configuration that belong to no package.
 _SHARED = ("site", "logs", "reports", "test-cache", "bench")
+# In the site, for the programs of wheels. No import can find a directory of this name.
+SCRIPTS = ".bin"
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,12 @@ class Configuration:
         return self.repository.root / self.line.expand(package.root)
 
     def show_to_editors(self) -> None:
-        """Give this build's stubs and its Python the fixed paths that pyrightconfig.json names."""
+        """Give this build's stubs and its Python the fixed paths that pyrightconfig.json names.
+
+        Not with another Python, whose environment does not tell a bare pytest which line to build.
+        """
+        if self.environment.name not in (self.line.environment(), self.line.environment("t")):
+            return
         for name, target in (("site", self.site), ("env", self.environment.prefix)):
             files.point_link(self.repository.state_dir / "editor" / name, target)
 
@@ -127,6 +134,8 @@ class Configuration:
     def variables(self) -> dict[str, str]:
         """The process environment in which this build is importable."""
         native = self.environment.variables()
+        if not self.cross:
+            native["PATH"] = search_path(self.site / SCRIPTS, native["PATH"])
         return {
             **(self.cross.variables(native, self.environment.python) if self.cross else native),
             **self.toolkit.variables(),

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -22,10 +23,15 @@ from cudev.build.configuration import Configuration
 from cudev.build.job import parallel_jobs
 from cudev.project import backends
 from cudev.project.header_version import cuda_header
-from cudev.project.registry import Package
+from cudev.project.registry import REGISTRY_PATH, Package
 from cudev.workspace.environments import search_path
 
 _LEGACY = "setuptools.build_meta:__legacy__"
+_NOT_FOUND = re.compile(r"No such file|FileNotFoundError|does not exist|doesn't match any files")
+_COPIED = (
+    "The back end gets a copy of the package's 'root' and 'shared', without what git ignores. "
+    f"If it needs more, add that to 'shared' in {REGISTRY_PATH}.\n"
+)
 _CALL = """\
 import importlib, json, os, sys
 name, path, hook, arguments, answer = json.loads(sys.argv[1])
@@ -146,7 +152,8 @@ class Hooks:
         command = [str(configuration.environment.python), "-c", _CALL, request]
         answer.unlink(missing_ok=True)
         if process.logged(command, cwd=self._home, env=env, log=log, on_line=lambda _: None) or not answer.exists():
-            raise diagnostics.build_error(f"building {self.package.name} for CUDA {configuration.line.name}", log)
+            error = diagnostics.build_error(f"building {self.package.name} for CUDA {configuration.line.name}", log)
+            raise type(error)(error.cause, _COPIED + error.remedy) if _NOT_FOUND.search(error.cause) else error
         return files.read_stamp(answer)["result"]
 
     def _variables(self) -> dict[str, str]:

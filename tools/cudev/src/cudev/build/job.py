@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
 
-from cudev.build import globs, versions
+from cudev.build import globs, named_variables, versions
 from cudev.build.ledger import Ledger, Record
 from cudev.project.registry import Package
 
@@ -57,12 +57,17 @@ class Job(ABC):
                 return f"out of date: {self.relative(changed[0])} {state}"
         if moved := self.changed_patterns():
             return f"out of date: a file was added to or removed from {self.relative(globs.base(moved[0]))}"
+        if variables := self.changed_variables():
+            return f"out of date: the variable {variables[0]} changed"
         return (
             "" if record.settings == self.settings() else "out of date: its version, settings or dependencies changed"
         )
 
     def changed_patterns(self) -> list[str]:
         return [pattern for pattern, digest in self.record.patterns.items() if globs.matches(pattern) != digest]
+
+    def changed_variables(self) -> list[str]:
+        return named_variables.changed(self.record.variables, self.configuration.variables())
 
     def relative(self, path: str) -> str:
         return path.removeprefix(f"{self.configuration.repository.root}/")

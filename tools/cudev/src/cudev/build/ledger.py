@@ -31,6 +31,8 @@ class Record:
     patterns: dict[str, str] = field(default_factory=dict)
     # For a back end, which may read any source file: a digest of the names in each directory.
     directories: dict[str, str] = field(default_factory=dict)
+    # For each environment variable that a build script names, a digest of its value.
+    variables: dict[str, str] = field(default_factory=dict)
     inputs: dict[str, str] = field(default_factory=dict)
     outputs: dict[str, str] = field(default_factory=dict)
     # Written by the build, but by no step that declares it.
@@ -55,7 +57,8 @@ class Ledger:
         """One that is missing or damaged is empty, and so vouches for nothing."""
         if package.name not in self._records:
             stamp = files.read_stamp(self._path(package))
-            is_sound = stamp.pop("version", None) == _FORMAT_VERSION and stamp.keys() <= vars(Record()).keys()
+            is_sound, empty = stamp.pop("version", None) == _FORMAT_VERSION, vars(Record())
+            is_sound &= all(key in empty and type(value) is type(empty[key]) for key, value in stamp.items())
             self._records[package.name] = Record(**stamp) if is_sound else Record()
         return self._records[package.name]
 

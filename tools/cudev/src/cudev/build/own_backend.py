@@ -1,7 +1,6 @@
 """Building a package with its own back end, and unpacking the wheel into the importable tree."""
 
 import os
-import re
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,13 +8,12 @@ from pathlib import Path
 from cudev.base import console, files
 from cudev.base.contents import changed_since, signature
 from cudev.base.errors import UsageError
+from cudev.build import named_variables
 from cudev.build.job import ALL, Job, Show
 from cudev.build.ledger import Record
 from cudev.build.versions import git_directories
 from cudev.project import backends, patterns
 from cudev.workspace import toolchain
-
-_LIBRARY = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 
 
 class OwnBackendJob(Job):
@@ -41,6 +39,7 @@ class OwnBackendJob(Job):
     def run(self, target: str, show: Show) -> list[str]:
         # Imported late, because a build with nothing to do should not wait for them.
         from cudev.base.wheels import Wheel
+        from cudev.build import unpacking
         from cudev.build.hooks import Hooks
 
         ledger, configuration, root = self.ledger, self.configuration, self.configuration.repository.root
@@ -63,7 +62,7 @@ class OwnBackendJob(Job):
                 f"{self.package.name}'s back end compiles for this host, and not for {configuration.platform.name}.",
                 "--platform takes pure Python packages, and CMake projects that honour STAGE_DIR.",
             )
-        written = self._unpack({_LIBRARY.sub("", name): data for name, data in wheel.files.items()})
+        written = self._unpack(unpacking.layout(wheel.files))
         if lacking := hooks.unmet(wheel.metadata.get_all("Requires-Dist", [])):
             where = f"the {configuration.environment.name} environment"
             console.note(f"warning: {self.package.name} requires {', '.join(lacking)}. Add it to {where} in pixi.toml.")
@@ -72,6 +71,10 @@ class OwnBackendJob(Job):
         read = [f"{root}/{name}" for name in names if hooks.was_read(name)]
         record.inputs = {path: digests[path] for path in self._inputs(names, read)}
         record.definition = ledger.digests(f"{self.source}/{name}" for name in (backends.PYPROJECT, "setup.py"))
+        # What a module of the wheel names, it reads when it runs.
+        shipped = set(record.outputs.values())
+        scripts = (path for path, digest in record.inputs.items() if digest not in shipped)
+        record.variables = named_variables.read_by(scripts, configuration.variables())
         disturbed = [path for path in record.inputs if signature(path) != before[path]]
         if any(changed_since(directory, started) for directory in record.directories):
             disturbed += self._inputs(self._sources()[0]) - record.inputs.keys()
@@ -99,9 +102,8 @@ class OwnBackendJob(Job):
         return {f"{self.configuration.repository.root}/{name}" for name in names if not patterns.covers(idle, name)}
 
     def _unpack(self, members: dict[str, bytes]) -> list[str]:
-        """Scripts and data files, which pip would put outside site-packages, are left out."""
         site = self.configuration.site
-        paths = {f"{site}/{name}": data for name, data in members.items() if not re.match(r"[^/]+\.data/", name)}
+        paths = {f"{site}/{name}": data for name, data in members.items()}
         for other in self.configuration.repository.registry.packages:
             for path in self.ledger.owned(other).keys() & paths.keys():
                 differs = os.path.exists(path) and Path(path).read_bytes() != paths[path]
@@ -116,7 +118,7 @@ class OwnBackendJob(Job):
             # A new file, because a running program may have the old one mapped.
             Path(path).unlink(missing_ok=True)
             Path(path).write_bytes(data)
-            if data.startswith((b"\x7fELF", b"#!")):
+            if files.is_executable(data):
                 os.chmod(path, 0o755)
         return list(paths)
 

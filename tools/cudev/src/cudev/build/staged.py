@@ -12,7 +12,7 @@ from pathlib import Path
 
 from cudev.base import console, files, process
 from cudev.base.contents import ABSENT, changed_since, files_under, signature
-from cudev.build import diagnostics, globs
+from cudev.build import diagnostics, globs, named_variables
 from cudev.build.job import Job, Show, parallel_jobs
 from cudev.build.ledger import UNKNOWN, Record
 from cudev.build.ninja import MANIFEST, Graph, Ninja
@@ -53,7 +53,9 @@ class StagedJob(Job):
         if self.record.by_backend or not self.record.outputs:
             self.ledger.start_afresh(self.package, Record())
         record, changed = self.record, self.ledger.changed
-        is_redefined = record.settings != self.settings() or bool(changed(record.definition))
+        is_redefined = record.settings != self.settings() or bool(
+            changed(record.definition) or self.changed_variables()
+        )
         if is_redefined or changed(record.side_effects) or self.changed_patterns():
             show("configuring")
             graph, disturbed = self._configure(keep_cache=not is_redefined)
@@ -93,6 +95,7 @@ class StagedJob(Job):
         own = [str(self.directory / name) for name in (MANIFEST, _CACHE, "CMakeFiles/rules.ninja")]
         record.definition = ledger.digests([*graph.definition, *own])
         record.patterns = {pattern: globs.matches(pattern) for pattern in globs.of_build(self.directory)}
+        record.variables = named_variables.read_by(filter(self._is_source, graph.definition), self._ninja.env)
         disturbed = self._disturbed(graph.definition, before, started)
         if record.patterns and self._globs_moved():
             disturbed.append(str(self.source))
@@ -170,14 +173,16 @@ class StagedJob(Job):
 
     def _disturbed(self, paths: set[str], before: dict[str, str], started: int) -> list[str]:
         """The sources that were written to since `started`, even if they were then put back."""
-        # An environment's files are hard links into pixi's cache, whose status any other install changes.
-        ours = (f"{self.configuration.directory}/", f"{self.configuration.repository.root}/.pixi/")
         return [
             path
             for path in sorted(paths)
-            if not path.startswith(ours)
+            if self._is_source(path)
             and (signature(path) != before[path] if path in before else changed_since(path, started))
         ]
+
+    def _is_source(self, path: str) -> bool:
+        # An environment's files are hard links into pixi's cache, whose status any other install changes.
+        return not path.startswith((f"{self.configuration.directory}/", f"{self.configuration.repository.root}/.pixi/"))
 
     def _is_own(self, path: str) -> bool:
         return path.startswith(f"{self.directory}/")

@@ -1,5 +1,6 @@
 """Everything that the doctor looks at, in one report."""
 
+import shutil
 import textwrap
 from collections.abc import Iterator
 
@@ -25,6 +26,10 @@ _EXAMINATIONS = {
 
 def examine(repo: Repository, *, repair: bool = False) -> Report:
     repaired = [*_repair(Workspace(repo)), *_repair(CrossWorkspace(repo))] if repair else []
+    if repair:
+        # Python fails on a truncated .pyc, and does not write it again.
+        for bytecode in repo.state_dir.glob("pycache*"):
+            shutil.rmtree(bytecode, ignore_errors=True)
     found = [diagnosis.for_sharing() for diagnosis in _diagnoses(repo)]
     problems = sum(each.level == Level.PROBLEM for each in found)
     width = max(len(each.topic) for each in found)

@@ -9,11 +9,11 @@ from cudev.base.report import Report
 from cudev.doctor import driver
 from cudev.project import platforms
 from cudev.project.platforms import HOST
-from cudev.project.registry import Check, Line, Registry, Suite, Target, When
+from cudev.project.registry import REGISTRY_PATH, Check, Line, Registry, Suite, Target, When
 from cudev.project.repository import Repository
 from cudev.testing import report, sanitizer
 from cudev.testing.runner import Batch, Runner
-from cudev.testing.selection import Selection
+from cudev.testing.selection import PytestPath, Selection
 from cudev.workspace import emulators
 from cudev.workspace.environments import Workspace
 
@@ -87,8 +87,7 @@ def run_suites(
         if runner.selection.is_plain and not any(result.junit for result in results):
             # Only pytest may say that a test does not exist: its name could come from outside the checkout.
             results, _ = replace(runner, trust_index=False).run(batches)
-    if any(result.selected for result in results):
-        _warn_of_unheld(runner, suites, lines)
+    _warn_of_unheld(runner, suites, lines)
     more = {"coverage": runner.coverage.finish()} if runner.coverage else {}
     return report.of_run(results, (), require_gpu=require_gpu, brief=runner.selection.narrows, **more)
 
@@ -128,11 +127,30 @@ def _emulated(check: Check, platform: str) -> Check:
 
 def _warn_of_unheld(runner: Runner, suites: Sequence[Suite], lines: Sequence[Line]) -> None:
     """A path that was not run must not pass with those that were."""
-    root = runner.workspace.repository.root
-    paths = [root / line.expand(path) for suite in suites for path in suite.paths for line in lines]
+    repository = runner.workspace.repository
     for target in runner.selection.targets:
-        if not Selection((target,)).within(paths):
-            console.note(console.printable(f"warning: {target} was not run, as it is in none of these suites."))
+        if not _holders(repository, target, suites, lines):
+            where = _where_to_find(repository, target)
+            console.note(console.printable(f"warning: {target} was not run, as it is in none of these suites. {where}"))
+
+
+def _holders(
+    repository: Repository, target: PytestPath, suites: Sequence[Suite], lines: Sequence[Line]
+) -> list[tuple[Suite, Line]]:
+    return [
+        (suite, line)
+        for suite in suites
+        for line in lines
+        if Selection((target,)).within([repository.root / line.expand(path) for path in suite.paths])
+    ]
+
+
+def _where_to_find(repository: Repository, target: PytestPath) -> str:
+    registry = repository.registry
+    if not (holders := _holders(repository, target, registry.suites, registry.lines)):
+        return f"Give it a suite in {REGISTRY_PATH}, with 'package' and 'paths'."
+    suite, line = holders[0]
+    return f"Run `cudev test {f'{line.option} ' if suite.package else ''}--suite {suite.name}`."
 
 
 def _repeated_on(toolkit: Line, registry: Registry, *, slow: bool) -> tuple[list[Suite], list[Check]]:

@@ -133,6 +133,7 @@ def test_each_kind_of_change_is_seen_and_mended(project):
         lambda: shutil.rmtree(next(site.glob("*.dist-info"))),
         lambda: os.truncate(work / "build.ninja", 3000),
         lambda: (site / "left_over.py").touch(),
+        lambda: (work / "cudev-record.json").write_text('{"version": 1, "outputs": [1]}'),
         lambda: os.truncate(work / "generated/report", 2),
     ]
     for number, change in enumerate(changes):
@@ -168,6 +169,16 @@ def test_nothing_to_do_starts_no_program_and_a_new_time_is_no_change(project, mo
     project.toy.write("toy/tests/test_toy.py", "")
     assert builder.build(configuration, packages)[0].version == "20.1.5.dev0"
     assert [path.name for path in project.site.glob("*.dist-info")] == ["toy-20.1.5.dev0.dist-info"]
+
+
+def test_a_variable_that_cmake_reads_does_not_stay_in_the_build(project, monkeypatch):
+    project.toy.replace("toy/CMakeLists.txt", "$ENV{CFLAGS}", "$ENV{TOY_LEVEL}")
+    with monkeypatch.context() as patch:
+        patch.setenv("TOY_LEVEL", "9")
+        project.build()
+    assert "hello9" in (project.site / "widget.py").read_text()
+    assert "TOY_LEVEL changed" in project.why_stale()
+    project.require_as_clean()
 
 
 def test_the_callers_flags_reach_its_command_and_not_the_build(project):

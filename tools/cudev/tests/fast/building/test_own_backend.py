@@ -5,12 +5,14 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
 
 from cudev.abi.surface import snapshots
 from cudev.base.errors import FailedError, UsageError
+from cudev.base.wheels import Wheel
 from cudev.build import builder, freshness
 from cudev.build.configuration import Configuration
 from cudev.project import backends, tags
@@ -105,6 +107,44 @@ def test_examples_are_inputs_if_the_back_end_reads_them(toy):
     assert build(toy).steps == 1 and made.read_text() == "['2', '3'], 20"
 
 
+def test_its_programs_are_on_the_path_and_stay_executable_in_a_wheel(toy, tmp_path):
+    entry_points = "[console_scripts]\\nGadget = gadget:Kit.main [extra]\\n[other]\\nplugin = gadget"
+    more = f"""
+        wheel.writestr(f"{{stem}}.dist-info/entry_points.txt", "{entry_points}")
+        wheel.writestr(f"{{stem}}.data/scripts/old", "#!python\\nimport gadget; print(gadget.__name__)")
+        wheel.writestr(f"{{stem}}.data/data/share/left_out", "")"""
+    toy.replace("kit/backend.py", '"Name: Gadget-Kit")', f'"Name: Gadget-Kit"){more}')
+    toy.write("kit/src/gadget/__init__.py", "class Kit:\n    def main(): return 7\n")
+    toy.cudev("run", "--cuda", "20", "--", "Gadget", status=7)
+    assert toy.cudev("run", "--cuda", "20", "--", "old").stdout == "gadget\n"
+    site = prepare(toy).site
+    assert not [*site.rglob("left_out"), *site.rglob("plugin")]
+    wheel = Wheel.read(next(site.parent.rglob("*.whl"))).write(tmp_path)
+    executable = [each.filename for each in zipfile.ZipFile(wheel).infolist() if each.external_attr >> 16 & 0o100]
+    assert executable == ["gadget_kit-1.5.data/scripts/old"]
+
+
+def test_a_variable_that_its_build_script_names_is_an_input(toy, monkeypatch):
+    toy.replace("kit/backend.py", "{widget.VALUE}", "{os.getenv('KIT_LEVEL')}")
+    toy.write("kit/src/gadget/__init__.py", "import os; os.getenv('KIT_AT_RUN_TIME')")
+    monkeypatch.setenv("KIT_LEVEL", "4")
+    made = Path(build(toy).site, "made.py")
+    monkeypatch.setenv("KIT_AT_RUN_TIME", "1")
+    assert build(toy).steps == 0 and made.read_text() == "4, 20"
+    monkeypatch.delenv("KIT_LEVEL")
+    assert "KIT_LEVEL changed" in freshness.why_stale(prepare(toy), Repository(toy.root).registry.package("gadget"))
+    assert build(toy).steps == 1 and made.read_text() == "None, 20"
+
+
+def test_a_file_outside_its_root_must_be_shared(toy):
+    toy.write("common/level", "5")
+    toy.replace("kit/backend.py", "{widget.VALUE}", "{open('../common/level').read()}")
+    with pytest.raises(FailedError, match=r"(?s)common/level.*add that to 'shared'"):
+        build(toy)
+    toy.write("ci/registry.toml", toy.read("ci/registry.toml") + 'shared = ["common"]\n')
+    assert Path(build(toy).site, "made.py").read_text() == "5, 20"
+
+
 def test_a_package_may_have_the_name_of_one_of_the_shared_directories(toy):
     toy.replace("ci/registry.toml", "packages.gadget", "packages.site")
     assert Path(build(toy).site, "widget.py").exists()
@@ -185,8 +225,11 @@ def test_another_python_and_a_link_into_the_users_environment(toy, tmp_path):
         return next(f"{each['level']}: {each['detail']}" for each in findings if each["topic"] == "link")
 
     assert "not a virtual environment" in toy.cudev("link", "--cuda", "20", str(tmp_path), status=2).stderr
+    toy.cudev("build", "--cuda", "20")
     toy.cudev("link", "--cuda", "20", str(venv))
     assert value() == "1"
+    # A bare pytest learns the line from this name.
+    assert (toy.root / ".pixi/cudev/editor/env").resolve().name == "cu20"
     toy.write("toy/widget.py", "VALUE = 2\n")
     toy.publish("kit", "2")
     toy.cudev("lock", "--update")

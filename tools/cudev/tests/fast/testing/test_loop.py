@@ -42,6 +42,13 @@ def test_only_the_suites_that_hold_a_test_start(toy):
     assert run(toy, "-k", "built") == {"cpu": (0, 0, 0), "gpu": (1, 0, 0)}
 
 
+def test_a_path_in_no_chosen_suite_is_told_where_it_runs(toy):
+    toy.write("toy_21/own_tests/test_own.py", "")
+    toy.write("elsewhere/test_lost.py", "")
+    said = toy.cudev("test", "--cuda", "20", "toy_21/own_tests", "elsewhere", status=2).stderr
+    assert "Run `cudev test --cuda 21 --suite cpu`" in said and "Give it a suite" in said
+
+
 def test_a_name_from_outside_the_checkout_is_found(toy, tmp_path):
     names = tmp_path / "names"
     names.write_text("first")

@@ -35,8 +35,9 @@ def test_a_damaged_environment_is_seen_and_repaired(toy, is_lost):
     assert examine(toy, status=1)["environment cu20"] == "problem: is damaged: share/kit is missing or changed"
     toy.write("toy/compile.sh", "exit 1")
     assert "doctor --repair" in toy.cudev("build", "--cuda", "20", status=1).stderr
+    toy.write(".pixi/cudev/pycache/truncated.pyc", "")
     assert json.loads(toy.cudev("doctor", "--repair", "--json").stdout)["repaired"] == ["cu20"]
-    assert part.read_text() == "1"
+    assert part.read_text() == "1" and not list(toy.root.glob(".pixi/cudev/pycache/*.pyc"))
 
 
 def test_it_notices_what_would_shadow_the_build(toy, tmp_path):
