@@ -14,10 +14,12 @@ from cubindgen.generate import bind
 from cubindgen.plan.model import Kind
 from cubindgen.rules.overrides import Overrides
 from cutesting import environment, headers
+from cutesting.platforms import needs_build_tools
 
 ROOT = Path(__file__).parents[1]
 
 
+@needs_build_tools
 def test_the_toolkits_own_header_binds_whole_and_the_later_one_loses_none_of_its_names():
     library, roots = headers.library("nvml"), (environment.COMMON, ROOT)
     api = dataclasses.replace(headers.toolkit(), newer=None).parse(library)
@@ -42,6 +44,7 @@ def test_pip_and_cudev_take_the_same_header():
     assert project["tool"]["scikit-build"]["build"]["requires"] == line["newer-headers"]
 
 
+@needs_build_tools
 @pytest.mark.parametrize("installed", [True, False])
 def test_pips_build_takes_that_wheels_header_alone_or_warns(tmp_path, installed):
     site, include = tmp_path / "a site", tmp_path / "a site/nvidia/cu13/include"
