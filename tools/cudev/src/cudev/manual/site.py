@@ -6,7 +6,7 @@ The pages keep their places in the repository, so a link that works in a checkou
 import json
 import re
 import shutil
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -14,10 +14,12 @@ from cudev.base import console, files, process
 from cudev.base.errors import FailedError, UsageError
 from cudev.build import builder
 from cudev.build.configuration import Configuration
-from cudev.manual.api_pages import module_page, public_modules
+from cudev.manual import api_pages
+from cudev.project.registry import Line, Package
 from cudev.workspace.environments import Workspace
 
 CONFIGURATION = "docs/mkdocs.yml"
+_BACK = 'These are the modules that differ by major. <a href="../../index.html">The manual</a> has the rest.'
 _RELATIVE_LINK = re.compile(r"\]\((?!\w+:|/|#)([^)#\s]+)")
 _SECTION = re.compile(r"(?ms)^### ([^\n]+)(.*?)(?=^#|\Z)")
 
@@ -34,10 +36,13 @@ def build_site(workspace: Workspace, commands_page: str) -> Path:
         files.remove_tree(source)
         files.write_text(source / "reference/commands.md", commands_page)
         home, *pages = copy_pages(repository.root, source)
-        reference: Navigation = ["reference/commands.md", *_write_api(workspace, source)]
+        *older, newest = {line.major: line for line in repository.registry.all_lines}.values()
+        others: Navigation = [_build_older(workspace, line, directory, source) for line in reversed(older)]
+        api, plugin = _write_api(workspace, newest, repository.registry.packages, source)
+        reference: Navigation = ["reference/commands.md", *api, *others]
         navigation: Navigation = [{"Home": home}, *by_reader(repository.root, pages), {"Reference": reference}]
-        settings = {"docs_dir": str(source), "site_dir": str(site), "nav": navigation}
-        _mkdocs(workspace, directory / "mkdocs.yml", {"INHERIT": str(repository.root / CONFIGURATION), **settings})
+        with console.step("Building the manual"):
+            _mkdocs(workspace, source, site, navigation, plugin)
     return site
 
 
@@ -79,31 +84,49 @@ def _linked(root: Path, page: Path, text: str) -> list[Path]:
     return [target for target in targets if target.is_relative_to(root) and target.is_file()]
 
 
-def _write_api(workspace: Workspace, source: Path) -> Navigation:
-    """A package with one root for all lines has one API, so it is described once."""
-    registry = workspace.repository.registry
+def _build_older(workspace: Workspace, line: Line, directory: Path, manual: Path) -> dict[str, str | Navigation]:
+    """Every major has modules of the same names, so an older one gets a site and a search of its own in the manual."""
+    title, folder = f"CUDA {line.toolkit}", f"reference/cu{line.major}"
+    files.remove_tree(source := directory / f"source-{line.major}")
+    packages = [package for package in workspace.repository.registry.packages if package.has_line_roots]
+    api, plugin = _write_api(workspace, line, packages, source)
+    files.write_text(source / "index.md", f"# {title}\n\n{_BACK}\n")
+    with console.step(f"Building the reference for {title}"):
+        _mkdocs(workspace, source, manual / folder, ["index.md", *api], plugin)
+    return {f"{', '.join(each.distribution for each in packages)} for {title}": f"{folder}/index.html"}
+
+
+def _write_api(
+    workspace: Workspace, line: Line, packages: Sequence[Package], source: Path
+) -> tuple[Navigation, dict[str, object]]:
+    """Returns the pages, and the settings that mkdocstrings needs for them."""
+    configuration = Configuration.prepare(workspace, line)
+    builder.build(configuration, workspace.repository.registry.with_dependencies(each.name for each in packages))
+    inventories = [api_pages.take_inventory(configuration, package) for package in packages]
     navigation: Navigation = []
-    for line in reversed(registry.lines):
-        configuration = Configuration.prepare(workspace, line)
-        packages = [package for package in registry.packages if package.has_line_roots or line == registry.lines[-1]]
-        builder.build(configuration, registry.with_dependencies(package.name for package in packages), target="stage")
-        for package in packages:
-            own = package.has_line_roots
-            title = f"{package.distribution} for CUDA {line.toolkit}" if own else package.distribution
-            folder = f"reference/{package.name}-{line.major}" if own else f"reference/{package.name}"
-            pages: Navigation = []
-            for module in public_modules(configuration.site, package):
-                pages.append(page := f"{folder}/{module.path}.md")
-                files.write_text(source / page, module_page(module, f"From {title}."))
-            navigation += [{title: pages}] if pages else []
-    return navigation
+    for package, inventory in zip(packages, inventories, strict=True):
+        title = f"{package.distribution} for CUDA {line.toolkit}" if package.has_line_roots else package.distribution
+        pages: Navigation = []
+        for module, exports in inventory.modules.items():
+            pages.append(page := f"reference/{package.name}/{module}.md")
+            files.write_text(source / page, api_pages.module_page(module, exports, f"From {title}."))
+        navigation += [{title: pages}] if pages else []
+    return navigation, api_pages.plugin(configuration.site, inventories, source.parent)
 
 
-def _mkdocs(workspace: Workspace, path: Path, settings: Mapping[str, object]) -> None:
-    files.write_text(path, json.dumps(settings, ensure_ascii=False))
+def _mkdocs(workspace: Workspace, source: Path, site: Path, navigation: Navigation, plugin: dict[str, object]) -> None:
+    settings = {
+        "INHERIT": str(workspace.repository.root / CONFIGURATION),
+        "docs_dir": str(source),
+        "site_dir": str(site),
+        "nav": navigation,
+        "plugins": {"mkdocstrings": plugin},
+    }
+    for style in workspace.repository.root.glob("docs/*.css"):
+        shutil.copyfile(style, source / style.name)
+    files.write_text(path := source.parent / "mkdocs.yml", json.dumps(settings, ensure_ascii=False))
     env = workspace.environment("docs").variables() | {"NO_MKDOCS_2_WARNING": "1", "NO_COLOR": "1"}
-    with console.step("Building the manual"):
-        result = process.capture(["mkdocs", "build", "--strict", "--config-file", path], cwd=path.parent, env=env)
+    result = process.capture(["mkdocs", "build", "--strict", "--config-file", path], cwd=path.parent, env=env)
     if result.status != 0:
         complaints = re.findall(r"(?m)^(?:WARNING|ERROR)\s+-\s+(.*)", result.stderr) or [result.stderr.strip()]
         listing = "".join(f"\n  {complaint}" for complaint in complaints)

@@ -1,36 +1,44 @@
+import json
+import subprocess
+import sys
+
 from checkouts import write_files
 
-from cudev.manual import site
-from cudev.manual.api_pages import exports, module_page, public_modules
-from cudev.project.registry import Package
+from cudev.manual import api_pages, inventory, site
 
-STUB = '''\
-import enum
+MODULE = '''\
+import enum, os
 from typing import Any
-LIMIT: int
+LIMIT = 3
 class Colour(enum.IntEnum):
-    RED = 1
+    """Paints."""
+    RED, BLUE = 1, 2
+Colour.RED.__doc__ = "Warm."
 class _Sized:
-    @property
-    def size(self) -> int: ...
-    @size.setter
-    def size(self, value: int) -> None: ...
+    size = property(doc="In bytes.")
 class Box(_Sized):
     """Holds things."""
-    def _hidden(self) -> None: ...
-def open_box(name: str, *, force: bool = False) -> Box: ...
+    def _hidden(self): "Secret."
 '''
 
 
-def test_the_api_reference_follows_exports_into_private_stubs(tmp_path):
-    write_files(tmp_path, {"n/p/__init__.py": "from ._impl import Box as Box, open_box\nfrom os import path\n"})
-    write_files(tmp_path, {"n/p/_impl.pyi": STUB, "n/p/more.pyi": STUB, "n/other/__init__.py": STUB})
-    package, more = public_modules(tmp_path, Package("p", "p", imports=("n.p",)))
-    assert (package.path, more.path, list(exports(package))) == ("n.p", "n.p.more", ["Box", "open_box"])
-    page = module_page(more, "")
-    assert "    def open_box(name: str, *, force: bool = False) -> Box\n" in page
-    assert "    class Box(_Sized)\n        # Holds things.\n        size: int\n\n## Enumerations" in page
-    assert "RED = 1" in page and "LIMIT: int" in page and "Any" not in page
+def test_the_inventory_follows_exports_into_private_modules(tmp_path):
+    write_files(tmp_path, {"n/p/__init__.py": "from ._impl import Box\nfrom os import getcwd\n"})
+    write_files(tmp_path, {"n/p/_impl.py": MODULE, "n/p/more.py": MODULE, "n/p/for_cimport.so": "", "n/other.py": "x"})
+    command = [sys.executable, "-P", inventory.__file__, "n.p"]
+    found = json.loads(subprocess.check_output(command, env={"PYTHONPATH": str(tmp_path)}))
+    assert found["modules"] == {"n.p": ["Box"], "n.p.more": ["Box", "Colour", "LIMIT"]}
+    texts = found["docstrings"]
+    assert (texts["n.p.Box"], texts["n.p.Box.size"]) == ("Holds things.", "In bytes.")
+    assert texts["n.p.more.Colour.RED"] == "Warm."
+    assert not {"n.p.more.Colour.BLUE", "n.p.more.LIMIT", "n.p.Box._hidden"} & texts.keys()
+
+
+def test_text_that_is_laid_out_for_help_keeps_its_lines():
+    assert api_pages.as_markdown("Prose\nthat `wraps`.") == "Prose\nthat `wraps`."
+    assert api_pages.as_markdown("Parameters:\n  a (in): int") == "```text\nParameters:\n  a (in): int\n```"
+    linked = api_pages.as_markdown("C: int f(void *p)\nhttps://example.com/f")
+    assert linked == "```text\nC: int f(void *p)\n```\n\n[Full description](https://example.com/f)"
 
 
 def test_pages_follow_the_readmes_table_and_bring_what_they_link_to(tmp_path):
