@@ -67,8 +67,8 @@ COLD static Selection *make_selection(const cb_function *function, PyObject *for
 static cb_function *row_for(const Selection *selection, uint64_t key) {
     const cb_field *param = &selection->any->params[selection->key];
     if (key < SELECTABLE && selection->rows[key]) return selection->rows[key];
-    complain(PyExc_ValueError, param, "is %llu, whose type is unknown. Pass a member of %s.", (unsigned long long)key,
-             short_name(param->type->name));
+    complain(PyExc_ValueError, param, "is %llu, whose type is unknown. Pass a member of %s, from a supported toolkit.",
+             (unsigned long long)key, short_name(param->type->name));
     return NULL;
 }
 

@@ -7,6 +7,7 @@ import importlib
 import inspect
 import json
 import pickle
+import re
 import weakref
 from pathlib import Path
 
@@ -28,7 +29,9 @@ def test_everything_that_the_header_declares_is_there(library):
     prototypes = " ".join(each.__doc__ for each in names.values() if inspect.isbuiltin(each))
     capsules = importlib.import_module(f"cuda.bindings.cy{library}").__pyx_capi__
     functions = [name for name in model.functions if name[0] != "_"]
-    assert [name for name in functions if f"{name}(" not in prototypes or name not in capsules] == []
+    # On headers that nobody has reviewed, the module names those that it leaves out.
+    left_out = set(re.findall(r"\w+", names.get("_LEFT_OUT", "")))
+    assert {name for name in functions if f"{name}(" not in prototypes or name not in capsules} <= left_out
 
     enums = [each for each in names.values() if isinstance(each, enum.EnumMeta)]
     assert all(pickle.loads(pickle.dumps(member)) is member for each in enums for member in each)
