@@ -9,7 +9,7 @@ import pytest
 from cuda.bindings import driver
 from cuda.core import Kernel, LaunchConfig, ObjectCode, launch
 
-from cutesting import kernels
+from cutesting import kernels, subjects
 from cutesting.calls import check
 from cutesting.kernels import kernel
 from cutesting.transfers import zeros
@@ -43,6 +43,21 @@ def test_a_configuration_has_three_dimensions(device):
     assert (config.grid, config.block, config.cluster) == ((2, 1, 1), (3, 4, 1), None)
     assert (config.shmem_size, config.is_cooperative) == (0, False)
     assert config == LaunchConfig(grid=(2, 1, 1), block=(3, 4, 1)) != LaunchConfig(grid=2, block=3)
+
+
+@pytest.mark.skipif(subjects.core_is_peer(), reason="NVIDIA's stores any tuple unchecked")
+@pytest.mark.parametrize("name", ["grid", "block"])
+def test_a_changed_dimension_is_checked_and_reaches_the_driver(simulator, device, stream, name):
+    config, nothing = LaunchConfig(grid=1, block=1), kernel(device, "nothing")
+    for given, expected in [((2, 3, 4), (2, 3, 4)), (5, (5, 1, 1)), ((np.int8(6), True, 7), (6, 1, 7))]:
+        setattr(config, name, given)
+        for wrong in [(9, 0, 9), (9, 9, -1), (2**32, 9, 9), (9, 9.0, 9)]:
+            with pytest.raises(ValueError, match=name):
+                setattr(config, name, wrong)
+        launch(stream, config, nothing)
+        stream.sync()
+        assert repr(getattr(config, name)) == repr(expected)
+        assert getattr(simulator.launches()[-1], name) == list(expected)
 
 
 @pytest.mark.parametrize("grid", [0, -1, (1, 0), (1, 1, 1, 1), 1.5, "1", None], ids=str)

@@ -236,8 +236,10 @@ cdef class DeviceBase:
                     self._primary = primary_context(self._ordinal)
                 context = self._primary
         elif type(ctx) is Context:
-            context, previous = (<Resource>ctx).live(), current_context()
-            self = find_device(type(self), device_of(context))
+            context = (<Resource>ctx).live()
+            previous = context if current == <cu.CUcontext>context.value else current_context()
+            if context is not self._primary:
+                self = find_device(type(self), device_of(context))
         else:
             raise TypeError(f"ctx must be a Context, not {type(ctx).__name__}")
         if current != <cu.CUcontext>context.value:

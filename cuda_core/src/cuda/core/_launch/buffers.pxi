@@ -234,13 +234,15 @@ cdef class Buffer(Resource):
     def memory_resource(self):
         """The resource that frees the memory, if any."""
         with cython.critical_section(self):
-            return resource_of(self._owned)
+            if type(self._owned) is Allocation:
+                return (<Allocation>self._owned).resource
 
     @property
     def owner(self):
         """The object that `from_handle` was told to keep alive, if any."""
         with cython.critical_section(self):
-            return None if self._owned is None else self._owned.owner
+            if self._owned is not None:
+                return self._owned.owner
 
     def __eq__(self, other):
         if not isinstance(other, Buffer):

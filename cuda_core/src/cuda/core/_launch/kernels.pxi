@@ -18,16 +18,16 @@ cdef class Kernel(Resource):
     @classmethod
     def from_handle(cls, handle, mod=None):
         """A Kernel for a `CUkernel`. `mod` is the ObjectCode that it is from, which is then kept loaded."""
-        if not PyIndex_Check(handle):
+        if type(handle) is not int and not PyIndex_Check(handle):
             raise TypeError(f"handle must be an integer, got {type(handle).__name__}")
-        cdef cu.CUkernel value = <cu.CUkernel><uintptr_t>PyNumber_Index(handle)
+        cdef cu.CUkernel value = <cu.CUkernel><uintptr_t>(handle if type(handle) is int else PyNumber_Index(handle))
         cdef cu.CUlibrary library = NULL
         # Only so that the driver refuses a handle that is no kernel.
         if driver_version() >= 12050:
             with nogil:
                 check(cu.cuKernelGetLibrary(&library, value))
         cdef Kernel kernel = new_instance(cls, ())
-        kernel.adopt(new_handle(value, NULL, None))
+        kernel._owned, kernel._identity = new_handle(value, NULL, None), <uintptr_t>value
         kernel._owned.owner = mod
         return kernel
 
@@ -120,7 +120,7 @@ cdef object read_attribute(object kernel, int number, int device):
 cdef int known_version = 0
 
 
-cdef int driver_version() except -1:
+cdef inline int driver_version() except -1:
     if not known_version:
         check(cu.cuDriverGetVersion(&known_version))
     return known_version

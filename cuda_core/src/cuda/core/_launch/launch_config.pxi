@@ -12,6 +12,32 @@ ctypedef struct NativeConfig:
 cdef tuple policies = ("DEFAULT", "SPREAD", "LOAD_BALANCING")
 
 
+cdef extern from *:
+    """
+    #if PY_VERSION_HEX >= 0x030C0000
+    #define small_int(object) (PyLong_CheckExact(object) && PyUnstable_Long_IsCompact((PyLongObject *)(object)) \\
+                               ? PyUnstable_Long_CompactValue((PyLongObject *)(object)) : 0)
+    #else
+    #define small_int(object) 0
+    #endif
+    """
+    # The value of an int of at most 30 bits, if it can be read without a call. Otherwise 0.
+    Py_ssize_t small_int(PyObject *)
+
+
+cdef inline bint set_plain_dimensions(Dimensions *target, object value) noexcept:
+    """Only for a tuple that the property could give back as it is."""
+    if type(value) is not tuple or PyTuple_GET_SIZE(value) != 3:
+        return False
+    cdef Py_ssize_t x = small_int(PyTuple_GET_ITEM(value, 0))
+    cdef Py_ssize_t y = small_int(PyTuple_GET_ITEM(value, 1))
+    cdef Py_ssize_t z = small_int(PyTuple_GET_ITEM(value, 2))
+    if x < 1 or y < 1 or z < 1:
+        return False
+    target.x, target.y, target.z = <unsigned int>x, <unsigned int>y, <unsigned int>z
+    return True
+
+
 cdef int set_dimensions(Dimensions *target, str name, object value) except -1:
     cdef Dimensions sizes = Dimensions(1, 1, 1)
     cdef Py_ssize_t index
@@ -108,9 +134,12 @@ programmatic_stream_serialization=False, cluster_scheduling_policy_preference=No
 
     @grid.setter
     def grid(self, value):
-        set_dimensions(&self._grid, "grid", value)
         with cython.critical_section(self):
-            self._grid_tuple = None
+            if set_plain_dimensions(&self._grid, value):
+                self._grid_tuple = <tuple>value
+            else:
+                set_dimensions(&self._grid, "grid", value)
+                self._grid_tuple = None
 
     @property
     def block(self):
@@ -122,9 +151,12 @@ programmatic_stream_serialization=False, cluster_scheduling_policy_preference=No
 
     @block.setter
     def block(self, value):
-        set_dimensions(&self._block, "block", value)
         with cython.critical_section(self):
-            self._block_tuple = None
+            if set_plain_dimensions(&self._block, value):
+                self._block_tuple = <tuple>value
+            else:
+                set_dimensions(&self._block, "block", value)
+                self._block_tuple = None
 
     @property
     def cluster(self):

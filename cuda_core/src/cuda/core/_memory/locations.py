@@ -10,6 +10,7 @@ from cuda.core._device.host import Host
 
 # The members of CUmemLocationType.
 DEVICE, HOST, HOST_NUMA, HOST_NUMA_CURRENT = 1, 2, 3, 4
+_KINDS = {member.value: member for member in driver.CUmemLocationType}
 
 
 def to_driver(place: object) -> Any:
@@ -24,7 +25,7 @@ def to_driver(place: object) -> Any:
     else:
         raise TypeError(f"a location must be a Device or a Host, not {place!r}")
     location = driver.CUmemLocation()
-    location.type, location.id = driver.CUmemLocationType(kind), number
+    location.type, location.id = _KINDS[kind], number
     return location
 
 

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, cast
+from weakref import ref
 
 from cuda.core.graph import _parameters as parameters
 from cuda.core.graph._driver import bindings, call
 from cuda.core.graph._graph import GraphCondition
-from cuda.core.graph._hierarchy import Conditional, Part, expect_part
+from cuda.core.graph._hierarchy import CLASSES, Conditional, Part, expect_part
+from cuda.core.graph._native import add_kernel_node
 from cuda.core.graph._parameters import Memory, Parameters
 from cuda.core.typing import GraphMemoryType
 
@@ -20,27 +22,27 @@ if TYPE_CHECKING:
 class NodeAdder(Part):
     """On a node, each method adds one that runs after it. On a definition, it adds one that waits for nothing."""
 
-    def _place(self) -> tuple[int, list[int]]:
+    def _place(self) -> tuple[graph.GraphDefinition, list[int]]:
         """The graph that a new node joins, and the nodes that it follows."""
         raise NotImplementedError
 
     def _add(self, made: Parameters, others: Iterable[object] = (), note: Callable[[int], None] | None = None) -> Any:
         with self._hierarchy.lock:
             self._valid_address()
-            address, earlier = self._place()
+            definition, earlier = self._place()
             earlier += [self._sibling(other) for other in others]
             after = [bindings().CUgraphNode(node) for node in dict.fromkeys(earlier)]
-            node = int(call("cuGraphAddNode", address, after or None, None, len(after), made.native))
+            node = int(call("cuGraphAddNode", definition._address, after or None, None, len(after), made.native))
             self._hierarchy.record(node, made.operands)
             if note:
                 note(node)
-            return self._hierarchy.node(node, self._hierarchy.graph(address))
+            return self._hierarchy.node(node, definition)
 
     def _sibling(self, other: object) -> int:
         node = cast("NodeAdder", expect_part(other, is_graph=False))
         if node._hierarchy is self._hierarchy:
             with node._in_use() as address:
-                if node._place()[0] == self._place()[0]:
+                if node._place()[0] is self._place()[0]:
                     return address
         raise ValueError("the nodes must belong to the same graph")
 
@@ -50,7 +52,19 @@ class NodeAdder(Part):
 
     def launch(self, config: LaunchConfig, kernel: Kernel, *args: object) -> graph.KernelNode:
         """Adds a launch, without clusters and not cooperative. The arguments are checked and copied now."""
-        return cast("graph.KernelNode", self._add(parameters.for_kernel(config, kernel, args)))
+        # Not by `_add`, because a large graph is mostly kernels.
+        parameters.check_launch(config, kernel)
+        hierarchy = self._hierarchy
+        with hierarchy.lock:
+            self._valid_address()
+            definition, earlier = self._place()
+            address, needed = add_kernel_node(definition._address, earlier, config, kernel, args)
+            hierarchy.operands[address] = {"kernel": [kernel], "args": needed}
+            node: graph.KernelNode = object.__new__(CLASSES["KERNEL"])
+            node._hierarchy, node._address, node._graph = hierarchy, address, definition
+            node._values = {"grid": config.grid, "block": config.block, "shmem_size": config.shmem_size}
+            hierarchy.parts[address] = ref(node)
+        return node
 
     def allocate(
         self,

@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
 from cuda.core._base.handles import Handle
 from cuda.core._base.options import as_options
-from cuda.core._launch._native import Stream
 from cuda.core._launch.interfaces import StreamHolder
 from cuda.core._platform import path_for_c
 from cuda.core.graph._definition import GraphDefinition
 from cuda.core.graph._graph import Graph, GraphCompleteOptions, GraphCondition, GraphDebugPrintOptions, GraphSource
 from cuda.core.graph._hierarchy import Conditional, Hierarchy
-from cuda.core.graph._native import Capture, Contents, Lock, add_need
+from cuda.core.graph._native import BuilderBase, Capture, Contents, add_need
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer as BytesLike
@@ -38,46 +37,18 @@ def _locked(
     return locked
 
 
-class GraphBuilder(GraphSource, StreamHolder):
+class GraphBuilder(BuilderBase, GraphSource, StreamHolder):
     """Stands in for a stream. Between `begin_building` and `end_building`, work is recorded and does not run."""
 
-    __slots__ = ("__weakref__", "_capture", "_dependents", "_ended", "_join_required", "_owns_stream", "_stream")
-    _capture: Capture
-    # The captures of branches and of conditional bodies, which must end before the graph is destroyed.
-    _dependents: set[weakref.ref[Capture]]
-    _ended: bool
-    _join_required: bool
-    _owns_stream: bool
-    _stream: Stream
+    __slots__ = ()
 
     def __init__(self) -> None:
         raise NotImplementedError(
             "GraphBuilder objects cannot be instantiated directly. Use create_graph_builder() of a Device or a Stream."
         )
 
-    @classmethod
-    def _on(
-        cls, stream: Stream, owns_stream: bool, parent: GraphBuilder | None = None, body: Handle | None = None
-    ) -> GraphBuilder:
-        builder = object.__new__(cls)
-        builder._stream, builder._owns_stream = stream, owns_stream
-        builder._ended = False
-        builder._lock = Lock() if parent is None else parent._lock
-        builder._join_required = parent is not None and body is None
-        if parent is None:
-            builder._capture, builder._dependents = Capture(stream, None, None), set()
-        else:
-            builder._capture, builder._dependents = Capture(stream, parent._root(), body), parent._dependents
-            builder._dependents.add(weakref.ref(builder._capture))
-        return builder
-
     def _root(self) -> Capture:
         return self._capture.parent or self._capture
-
-    def _live(self) -> Capture:
-        if self._capture.closed:
-            raise RuntimeError("this GraphBuilder is closed")
-        return self._capture
 
     def _building(self) -> Capture:
         if not self.is_building:
@@ -106,13 +77,11 @@ class GraphBuilder(GraphSource, StreamHolder):
         return Contents(capture.address, capture.needs, self._explicit_operands())
 
     def _dependent(self, body: Handle | None = None) -> GraphBuilder:
-        return self._on(self._stream.context.create_stream(), True, self, body)
-
-    @property
-    def stream(self) -> Stream:
-        """The Stream that is captured."""
-        self._live()
-        return self._stream
+        builder, root = self._on(self._stream.context.create_stream(), True, self, body), self._root()
+        if root.dependents is None:
+            root.dependents = []
+        root.dependents.append(weakref.ref(builder._capture))
+        return builder
 
     @property
     def is_join_required(self) -> bool:
@@ -150,29 +119,6 @@ class GraphBuilder(GraphSource, StreamHolder):
 
     def __cuda_stream__(self) -> tuple[int, int]:
         return self.stream.__cuda_stream__()
-
-    def begin_building(self, mode: str = "relaxed") -> GraphBuilder:
-        """With `global`, unsafe CUDA calls fail on all threads meanwhile; with `thread_local`, on this one."""
-        with self._lock:
-            capture = self._live()
-            if self._ended:
-                raise RuntimeError("Cannot resume building after building has ended.")
-            if capture.has_begun or self._join_required:
-                raise RuntimeError("Graph builder is already building.")
-            capture.begin(mode)
-        return self
-
-    def end_building(self) -> GraphBuilder:
-        """Stops recording, and returns this builder."""
-        with self._lock:
-            capture = self._live()
-            if self._join_required:
-                raise RuntimeError("A branch cannot end the building. Join it, and end the one that join() returns.")
-            if not capture.has_begun:
-                raise RuntimeError("Graph builder is not building. Call begin_building() first.")
-            capture.end()
-            self._ended = True
-        return self
 
     def complete(self, options: GraphCompleteOptions | dict[str, Any] | None = None) -> Graph:
         """A Graph to launch, from a builder that has ended. It can be called again."""
@@ -272,9 +218,8 @@ class GraphBuilder(GraphSource, StreamHolder):
     @_locked
     def close(self) -> None:
         """Abandons any building, and destroys the builder's graph. A Graph that was completed from it lives on."""
-        if not self._capture.closed and self._capture.parent is None:
-            for dependent in filter(None, [reference() for reference in self._dependents]):
-                dependent.close()
+        for dependent in filter(None, [reference() for reference in self._capture.dependents or ()]):
+            dependent.close()
         self._capture.close()
         if self._owns_stream:
             self._stream.close()

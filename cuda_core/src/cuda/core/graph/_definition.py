@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import weakref
 from typing import TYPE_CHECKING, Any
 
 from cuda.core._base.options import as_options
@@ -25,14 +26,14 @@ class GraphDefinition(NodeAdder, GraphSource, kind=DEFINITION):
     def __init__(self) -> None:
         root, needs = new_graph()
         self._hierarchy, self._address = Hierarchy(root, needs, Lock()), root.address
-        self._hierarchy.parts[self._address] = self
+        self._hierarchy.parts[self._address] = weakref.ref(self)
         self._load()
 
     def _load(self) -> None:
         self._lock = self._hierarchy.lock
 
-    def _place(self) -> tuple[int, list[int]]:
-        return self._address, []
+    def _place(self) -> tuple[GraphDefinition, list[int]]:
+        return self, []
 
     def _node(self, address: int) -> GraphNode:
         node: GraphNode = self._hierarchy.node(address, self)

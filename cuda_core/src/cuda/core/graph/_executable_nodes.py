@@ -13,7 +13,7 @@ from cuda.core.graph._parameters import Memory, Parameters
 
 if TYPE_CHECKING:
     from cuda.core import Event, Kernel, LaunchConfig
-    from cuda.core.graph import Graph, GraphDefinition, GraphNode
+    from cuda.core.graph import GraphDefinition, GraphNode
     from typing_extensions import Buffer as BytesLike
 
 
@@ -22,6 +22,8 @@ class ExecutableGraphNode(ExecutableNodeBase):
 
     The graph keeps what it is given. Later launches let go, in batches, of what was replaced.
     """
+
+    __slots__ = ()
 
     def __init__(self) -> None:
         raise RuntimeError("ExecutableGraphNode objects cannot be instantiated directly. Use graph[node].")
@@ -47,6 +49,8 @@ class ExecutableGraphNode(ExecutableNodeBase):
 
 
 class _SwitchableNode(ExecutableGraphNode, SwitchableNodeBase):
+    __slots__ = ()
+
     @property
     def is_enabled(self) -> bool:
         """Whether launches do its work."""
@@ -55,6 +59,8 @@ class _SwitchableNode(ExecutableGraphNode, SwitchableNodeBase):
 
 class ExecutableKernelNode(_SwitchableNode):
     """A Graph's launch of a kernel."""
+
+    __slots__ = ()
 
     def update(self, *, config: LaunchConfig, kernel: Kernel, args: Iterable[object]) -> None:
         """Replaces the whole launch, which has no clusters and is not cooperative."""
@@ -65,6 +71,8 @@ class ExecutableKernelNode(_SwitchableNode):
 class ExecutableMemsetNode(_SwitchableNode):
     """A Graph's fill."""
 
+    __slots__ = ()
+
     def update(self, *, dst: Memory, value: int | BytesLike, width: int, height: int = 1, pitch: int = 0) -> None:
         """Replaces the whole fill. The driver may refuse another shape, or memory of another kind."""
         pattern = parameters.pattern_of(value)
@@ -74,6 +82,8 @@ class ExecutableMemsetNode(_SwitchableNode):
 class ExecutableMemcpyNode(_SwitchableNode):
     """A Graph's copy."""
 
+    __slots__ = ()
+
     def update(self, *, dst: Memory, src: Memory, size: int) -> None:
         """Replaces the whole copy. The driver refuses memory of another kind."""
         self._update(parameters.for_memcpy(dst, src, size, context=self._context()))
@@ -81,6 +91,8 @@ class ExecutableMemcpyNode(_SwitchableNode):
 
 class ExecutableChildGraphNode(ExecutableGraphNode):
     """A Graph's embedded graph."""
+
+    __slots__ = ()
 
     def update(self, child: GraphDefinition) -> None:
         """Takes over the parameters of a definition of the same shape."""
@@ -91,6 +103,8 @@ class ExecutableChildGraphNode(ExecutableGraphNode):
 class ExecutableEventRecordNode(ExecutableGraphNode):
     """A Graph's record of an event."""
 
+    __slots__ = ()
+
     def update(self, event: Event) -> None:
         """Replaces the event."""
         self._update(parameters.for_event("EVENT_RECORD", event))
@@ -99,6 +113,8 @@ class ExecutableEventRecordNode(ExecutableGraphNode):
 class ExecutableEventWaitNode(ExecutableGraphNode):
     """A Graph's wait for an event."""
 
+    __slots__ = ()
+
     def update(self, event: Event) -> None:
         """Replaces the event."""
         self._update(parameters.for_event("WAIT_EVENT", event))
@@ -106,6 +122,8 @@ class ExecutableEventWaitNode(ExecutableGraphNode):
 
 class ExecutableHostCallbackNode(ExecutableGraphNode):
     """A Graph's call of a host function."""
+
+    __slots__ = ()
 
     def update(self, fn: Callable[..., object], *, user_data: int | BytesLike | None = None) -> None:
         """Replaces the function and its data."""
@@ -121,10 +139,12 @@ _CLASSES: dict[str, type[ExecutableGraphNode]] = {
     "WAIT_EVENT": ExecutableEventWaitNode,
     "HOST": ExecutableHostCallbackNode,
 }
+# The same by the node's class, for those that were seen.
+EXECUTABLE_CLASSES: dict[type, type[ExecutableGraphNode]] = {}
 
 
-def executable_node(graph: Graph, node: GraphNode) -> ExecutableGraphNode:
+def executable_class(node: GraphNode) -> type[ExecutableGraphNode]:
     if (kind := _CLASSES.get(expect_part(node, is_graph=False)._kind)) is None:
         node._valid_address()
         raise TypeError(f"{type(node).__name__} does not support executable updates")
-    return kind._of(graph, node)
+    return EXECUTABLE_CLASSES.setdefault(type(node), kind)

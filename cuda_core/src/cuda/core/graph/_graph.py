@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from cuda.core._launch.interfaces import HandleArgument
 from cuda.core.graph._driver import bindings
-from cuda.core.graph._executable_nodes import executable_node
-from cuda.core.graph._native import Capture, Contents, GraphBase, Lock
+from cuda.core.graph._executable_nodes import EXECUTABLE_CLASSES, executable_class
+from cuda.core.graph._native import Contents, GraphBase, Lock
 
 if TYPE_CHECKING:
     from cuda.bindings import driver
@@ -64,10 +64,9 @@ class GraphDebugPrintOptions:
 class GraphSource:
     """What a Graph is completed or updated from."""
 
-    __slots__ = ("_lock",)
+    __slots__ = ()
     # The driver's graphs are not thread-safe.
     _lock: Lock
-    _capture: Capture | None = None
 
     def _contents(self, error: type[Exception] = RuntimeError) -> Contents:
         raise NotImplementedError
@@ -93,5 +92,4 @@ class Graph(GraphBase):
 
     def __getitem__(self, node: GraphNode) -> Any:
         """The ExecutableGraphNode for a node of the definition that this graph was instantiated from."""
-        self._live()
-        return executable_node(self, node)
+        return (EXECUTABLE_CLASSES.get(type(node)) or executable_class(node))._of(self, node)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
-from weakref import WeakValueDictionary
+from weakref import ref
 
 from cuda.core.graph._driver import bindings, call, has_cuda, kind_of, nodes_of
 from cuda.core.graph._native import Lock, Root, add_need
@@ -78,13 +78,15 @@ class Hierarchy:
         self.needs, self.lock = needs, lock
         self.operands: dict[int, Operands] = {}
         self.conditionals: dict[int, Conditional] = {}
-        self.parts: WeakValueDictionary[int, Any] = WeakValueDictionary()
+        # A dead reference stays until its node goes. A WeakValueDictionary would cost more than adding the node does.
+        self.parts: dict[int, ref[Any]] = {}
         # For an executable that other code makes from the graph's handle.
         add_need(needs, self.operands)
 
     def __del__(self) -> None:
         # A callback that refers to the graph keeps this alive until the graph is destroyed.
         self.root = None
+        self.lock.removals += 1
 
     def operands_now(self) -> list[object]:
         """All that a copy of any of the graphs must keep."""
@@ -94,12 +96,16 @@ class Hierarchy:
         # A new dict, because copies of the graph share the old one.
         self.operands[node] = {**self.operands.get(node, {}), **operands}
 
+    def known(self, address: int) -> Any:
+        reference = self.parts.get(address)
+        return reference and reference()
+
     def graph(self, address: int) -> GraphDefinition:
-        graph: GraphDefinition = self.parts.get(address) or self._new_part(address, DEFINITION)
+        graph: GraphDefinition = self.known(address) or self._new_part(address, DEFINITION)
         return graph
 
     def node(self, address: int, graph: GraphDefinition) -> Any:
-        if (known := self.parts.get(address)) is not None:
+        if (known := self.known(address)) is not None:
             return known
         kind = kind_of(address)
         if kind == "CONDITIONAL" and (conditional := self.conditional(address)):
@@ -112,7 +118,7 @@ class Hierarchy:
         part = object.__new__(CLASSES[kind])
         part._hierarchy, part._address = self, address
         part._load()
-        self.parts[address] = part
+        self.parts[address] = ref(part)
         return part
 
     def conditional(self, node: int) -> Conditional | None:
@@ -136,7 +142,9 @@ class Hierarchy:
     def forget(self, addresses: list[int]) -> None:
         """The driver has destroyed these, and may use their addresses again."""
         for address in addresses:
-            if (part := self.parts.pop(address, None)) is not None:
+            if (part := self.known(address)) is not None:
                 part._removed = True
+            self.lock.removals += 1
+            self.parts.pop(address, None)
             self.conditionals.pop(address, None)
             self.operands.pop(address, None)

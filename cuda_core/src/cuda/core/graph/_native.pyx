@@ -6,8 +6,8 @@ from libc.string cimport memset
 
 cimport cuda.bindings.cydriver as cu
 from cuda.core._base.handles cimport (
-    Handle, Resource, bindings, check, current_context, device_count, drop_payload, fail, may_call_driver, new_handle,
-    new_instance, new_payload, release_payloads, warn_unreleased
+    FREE_THREADED, Handle, Resource, bindings, check, current_context, device_count, drop_payload, fail,
+    may_call_driver, new_handle, new_instance, new_payload, release_payloads, warn_unreleased
 )
 from cuda.core._launch._native cimport (
     QUEUED, Allocation, Callback, CaptureFront, Needs, StreamHandle, attach_to_graph, capture_front, context_of,
@@ -21,6 +21,7 @@ include "locks.pxi"
 include "definitions.pxi"
 include "allocations.pxi"
 include "captures.pxi"
+include "builders.pxi"
 include "replacements.pxi"
 include "executables.pxi"
 include "executable_nodes.pxi"

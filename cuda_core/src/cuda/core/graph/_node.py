@@ -21,20 +21,21 @@ class GraphNode(NodeAdder, kind=ANY_NODE):
     # The properties in its repr.
     _shown: ClassVar[tuple[str, ...]] = ()
     _graph: GraphDefinition
+    _type: driver.CUgraphNodeType
 
     def __init__(self) -> None:
         raise RuntimeError("GraphNode objects cannot be instantiated directly. Use a GraphDefinition's methods.")
 
     def _load(self) -> None:
-        self._type: driver.CUgraphNodeType = call("cuGraphNodeGetType", self._address)
+        self._type = call("cuGraphNodeGetType", self._address)
         self._values = self._read()
 
     def _read(self) -> dict[str, Any]:
         """The values of its kind's properties, which outlast `destroy`."""
         return {}
 
-    def _place(self) -> tuple[int, list[int]]:
-        return self._graph._address, [self._address]
+    def _place(self) -> tuple[GraphDefinition, list[int]]:
+        return self._graph, [self._address]
 
     def _update(self, made: Parameters) -> None:
         with self._in_use() as address:

@@ -17,6 +17,7 @@ from cuda.core.graph._parameters import Memory
 from cuda.core.typing import GraphConditionalType, GraphMemoryType
 
 if TYPE_CHECKING:
+    from cuda.bindings import driver
     from cuda.core.graph import GraphDefinition
     from typing_extensions import Buffer as BytesLike
     from typing_extensions import Self
@@ -60,6 +61,12 @@ class KernelNode(GraphNode, kind="KERNEL"):
     block = _Reading[tuple[int, int, int]]("The number of a block's threads in x, y and z.")
     shmem_size = _Reading[int]("The bytes of dynamic shared memory for each block.")
 
+    @property
+    def type(self) -> driver.CUgraphNodeType:
+        """The driver's name for its kind."""
+        kind: driver.CUgraphNodeType = bindings().CUgraphNodeType.CU_GRAPH_NODE_TYPE_KERNEL
+        return kind
+
     def _read(self) -> dict[str, Any]:
         found = call("cuGraphKernelNodeGetParams", self._address)
         return {
@@ -101,8 +108,9 @@ class KernelNode(GraphNode, kind="KERNEL"):
             if not self._is_plain():
                 raise NotImplementedError("A clustered or cooperative node cannot be updated. Capture it anew.")
             present = call("cuGraphKernelNodeGetParams", address)
-            kernel = None if args is None else _either(kernel, self.kernel)
-            self._update(parameters.for_kernel(_either(config, self.config), kernel, _either(args, ()), present))
+            config, kernel = _either(config, self.config), None if args is None else _either(kernel, self.kernel)
+            parameters.check_launch(config, kernel, needs_kernel=False)
+            self._update(parameters.for_kernel(config, kernel, _either(args, ()), present))
 
 
 class AllocNode(GraphNode, kind="MEM_ALLOC"):

@@ -84,19 +84,17 @@ def check_launch(config: LaunchConfig, kernel: Kernel | None, needs_kernel: bool
             )
         attributes = ("priority", "programmatic_stream_serialization", "cluster_scheduling_policy_preference")
         idle = ", ".join(name for name in attributes if getattr(config, name))
-        warnings.warn(f"These have no effect on an explicit kernel node: {idle}", stacklevel=4)
+        warnings.warn(f"These have no effect on an explicit kernel node: {idle}", stacklevel=3)
     if not isinstance(kernel, Kernel) and (needs_kernel or kernel is not None):
         raise TypeError(f"kernel must be a Kernel, not {type(kernel).__name__}")
 
 
-def for_kernel(config: LaunchConfig, kernel: Kernel | None, args: Iterable[object], present: Any = None) -> Parameters:
+def for_kernel(config: LaunchConfig, kernel: Kernel | None, args: Iterable[object], present: Any) -> Parameters:
     """Without a kernel, it and its arguments are those of `present`, the driver's parameters of a node."""
-    check_launch(config, kernel, needs_kernel=present is None)
     made = Parameters("KERNEL")
     target = made.native.kernel
     made.scratch, needed = spell_kernel_node(target.getPtr(), config, kernel, () if kernel is None else tuple(args))
-    if present is not None:
-        target.ctx = int(present.ctx)
+    target.ctx = int(present.ctx)
     if kernel is None:
         target.func, target.kern = int(present.func), int(present.kern)
         target.kernelParams, target.extra = int(present.kernelParams), int(present.extra)

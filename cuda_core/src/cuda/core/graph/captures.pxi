@@ -28,6 +28,8 @@ cdef class Capture:
     cdef readonly Needs needs
     # Of the outermost capture, once its graph is looked at node by node.
     cdef public object hierarchy
+    # Of the outermost capture: weak references to its branches and bodies, which must end before the graph goes.
+    cdef public list dependents
     # The capture whose graph this one is a branch or a conditional body of.
     cdef readonly Capture parent
     # Of the outermost capture, once it has ended.
@@ -74,7 +76,7 @@ cdef class Capture:
             self.handle.capture_into(None)
         return 0
 
-    def begin(self, mode):
+    cdef begin(self, mode):
         if mode not in capture_modes:
             raise ValueError(f"Unsupported build mode: {mode}. The modes are {', '.join(capture_modes)}.")
         cdef cu.CUstreamCaptureMode native_mode = capture_modes[mode]
@@ -88,7 +90,7 @@ cdef class Capture:
         self.began = True
         self.mark()
 
-    def end(self):
+    cdef end(self):
         cdef cu.CUresult status = self.finish()
         if not self.began:
             self.unmark()

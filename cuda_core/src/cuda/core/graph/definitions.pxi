@@ -24,6 +24,22 @@ def new_graph():
     return root, needs
 
 
+def add_kernel_node(uintptr_t graph, list earlier not None, config, kernel, tuple arguments):
+    """After one node at most. Returns its address, and what it must keep of the arguments."""
+    cdef cu.CUgraphNodeParams params
+    cdef cu.CUgraphNode node = NULL, after = <cu.CUgraphNode><uintptr_t>earlier[0] if earlier else NULL
+    memset(&params, 0, sizeof(params))
+    params.type = cu.CU_GRAPH_NODE_TYPE_KERNEL
+    scratch, needed = spell_kernel_node(<uintptr_t>&params.kernel, config, kernel, arguments)
+    IF CUDA_VERSION >= 13000:
+        add = cu.cuGraphAddNode
+    ELSE:
+        add = cu.cuGraphAddNode_v2
+    with nogil:
+        check(add(&node, <cu.CUgraph>graph, &after if after else NULL, NULL, after != NULL, &params))
+    return <uintptr_t>node, needed
+
+
 def add_need(Needs needs not None, needed):
     needs.callbacks.append(needed)
 

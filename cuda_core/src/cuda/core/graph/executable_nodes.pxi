@@ -3,15 +3,19 @@
 cdef class ExecutableNodeBase:
     cdef readonly GraphBase _graph
     cdef readonly object _node
-    cdef object hierarchy
     cdef Lock lock
+    cdef size_t removals
     cdef cu.CUgraphNode address
+    cdef object __weakref__
 
     @classmethod
     def _of(cls, GraphBase graph not None, node):
         cdef ExecutableNodeBase self = new_instance(cls, ())
-        self._graph, self._node, self.hierarchy = graph, node, node._hierarchy
-        self.lock, self.address = self.hierarchy.lock, <cu.CUgraphNode><uintptr_t>node._valid_address()
+        graph.live()
+        self.lock = <Lock?>node._hierarchy.lock
+        self.removals = self.lock.removals
+        self.address = <cu.CUgraphNode><uintptr_t>node._valid_address()
+        self._graph, self._node = graph, node
         return self
 
     @cython.final
@@ -22,9 +26,10 @@ cdef class ExecutableNodeBase:
         cdef Executable executable = self._graph.lock_after(self.lock)
         cdef cu.CUgraphExec graph = <cu.CUgraphExec>executable.value
         try:
-            # A graph that has an executable cannot be lost, so these two are all that makes its node invalid.
-            if self._node._removed or self.hierarchy.root is None:
+            # A graph that has an executable cannot be lost.
+            if self.removals != self.lock.removals:
                 self._node._valid_address()
+                self.removals = self.lock.removals
             with nogil:
                 if params == NULL:
                     check(cu.cuGraphNodeSetEnabled(graph, self.address, enabled))

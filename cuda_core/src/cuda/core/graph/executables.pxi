@@ -94,7 +94,7 @@ cdef class GraphBase:
         graph._lock = Lock.__new__(Lock)
         lock.acquire()
         try:
-            if (plain := plain_contents(source._capture)) is not None:
+            if (plain := plain_contents(source)) is not None:
                 executable.instantiate(plain, options)
             else:
                 with source._contents() as contents:
@@ -105,7 +105,7 @@ cdef class GraphBase:
         return graph
 
     @cython.final
-    cdef Executable live(self):
+    cdef inline Executable live(self):
         with cython.critical_section(self):
             executable = self.executable
         if executable is None:
@@ -137,7 +137,7 @@ cdef class GraphBase:
             raise TypeError(f"expected a GraphBuilder or a GraphDefinition, got {type(source).__name__}")
         cdef Executable executable = self.lock_after(<Lock>lock)
         try:
-            if (plain := plain_contents(source._capture)) is not None:
+            if (plain := plain_contents(source)) is not None:
                 executable.update(plain)
             else:
                 with source._contents(ValueError) as contents:
@@ -147,15 +147,19 @@ cdef class GraphBase:
             (<Lock>lock).release()
 
     @cython.final
-    cdef Executable lock_after(self, Lock first):
+    cdef inline Executable lock_after(self, Lock first):
         """Takes both locks, unless it raises."""
+        cdef unsigned long thread = PyThread_get_thread_ident()
+        cdef bint has_both = False
         executable = self.live()
-        first.acquire()
+        first.acquire_for(thread)
+        # Unlike `except`, `finally` costs nothing until there is an exception.
         try:
-            self._lock.acquire()
-        except MemoryError:
-            first.release()
-            raise
+            self._lock.acquire_for(thread)
+            has_both = True
+        finally:
+            if not has_both:
+                first.release()
         return executable
 
     def upload(self, stream):
@@ -175,6 +179,7 @@ cdef class GraphBase:
             check(cu.cuGraphLaunch(<cu.CUgraphExec>executable.value, <cu.CUstream>queue.value))
 
 
-cdef inline Contents plain_contents(Capture capture):
+cdef inline Contents plain_contents(object source):
     """Those of a finished builder that has only what it captured. Otherwise None."""
+    cdef Capture capture = (<BuilderBase>source)._capture if isinstance(source, BuilderBase) else None
     return None if capture is None or capture.hierarchy is not None else capture.contents

@@ -20,9 +20,20 @@ cdef class Lock:
     cdef unsigned long thread
     cdef size_t depth
     cdef Waiter *waiters
+    # How often the graph that it guards has lost nodes. While that stays the same, a valid node stays valid.
+    cdef public size_t removals
 
-    cdef int acquire(self) except -1:
-        cdef Waiter waiter = Waiter(PyThread_get_thread_ident(), NULL, NULL)
+    cdef inline int acquire(self) except -1:
+        return self.acquire_for(PyThread_get_thread_ident())
+
+    cdef inline int acquire_for(self, unsigned long thread) except -1:
+        if FREE_THREADED or self.depth:
+            return self.take_turn(thread)
+        self.thread, self.depth = thread, 1
+        return 0
+
+    cdef int take_turn(self, unsigned long thread) except -1:
+        cdef Waiter waiter = Waiter(thread, NULL, NULL)
         cdef Waiter **last = &self.waiters
         with cython.critical_section(self):
             if self.depth == 0 or self.thread == waiter.thread:
@@ -42,7 +53,13 @@ cdef class Lock:
             PyThread_free_lock(waiter.gate)
         return 0
 
-    cdef void release(self) noexcept:
+    cdef inline void release(self) noexcept:
+        if FREE_THREADED or self.waiters != NULL:
+            self.end_turn()
+        else:
+            self.depth -= 1
+
+    cdef void end_turn(self) noexcept:
         cdef Waiter *first
         with cython.critical_section(self):
             self.depth, first = self.depth - 1, self.waiters

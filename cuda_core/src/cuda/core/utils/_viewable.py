@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from cuda.core.utils._strided_view import StridedMemoryView
 
 _Result = TypeVar("_Result")
+_view_of = StridedMemoryView.from_any_interface
 
 
 class ViewableArgument:
@@ -19,7 +20,7 @@ class ViewableArgument:
 
     def view(self, stream_ptr: int | None = None) -> StridedMemoryView:
         """As `StridedMemoryView.from_any_interface`."""
-        return StridedMemoryView.from_any_interface(self.obj, stream_ptr)
+        return _view_of(self.obj, stream_ptr)
 
 
 def args_viewable_as_strided_memory(

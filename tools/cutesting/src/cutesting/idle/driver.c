@@ -73,8 +73,10 @@ HANDLE(cuMemAllocHost_v2)
 HANDLE(cuMemGetMemPool)
 HANDLE(cuMemPoolCreate)
 HANDLE(cuGraphCreate)
-ANSWER(cuGraphAddNode_v2, uint64_t, 0x7f0012345700)
-ANSWER(cuGraphAddKernelNode_v2, uint64_t, 0x7f0012345700)
+/* Each node is a new one, or a package would find the object that it made for the last. */
+static uint64_t last_node = 0x7f0012345700;
+ANSWER(cuGraphAddNode_v2, uint64_t, last_node += 256)
+ANSWER(cuGraphAddKernelNode_v2, uint64_t, last_node += 256)
 HANDLE(cuDevicePrimaryCtxRetain)
 HANDLE(cuDeviceGetMemPool)
 HANDLE(cuMemAllocFromPoolAsync)
