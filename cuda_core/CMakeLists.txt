@@ -39,7 +39,7 @@ function(add_core_extensions name)
     set(level $<IF:$<STREQUAL:${module},cuda.core._compile._native>,-Og,-O1>)
     add_extension(${target} SOURCE "${CMAKE_BINARY_DIR}/cython/${module}.c" OPTIMIZE ${level}
                   INCLUDE "${SRC}" ${CUDA_INCLUDE_DIRS})
-    target_compile_options(${target} PRIVATE "SHELL:-include cuda/core/_base/lean.h")
+    target_compile_options(${target} PRIVATE "SHELL:$<IF:$<C_COMPILER_ID:MSVC>,/FI,-include> cuda/core/_base/lean.h")
   endforeach()
 endfunction()
 

@@ -1,12 +1,13 @@
 """What holds for all the public classes."""
 
 import inspect
+import traceback
 
 import pytest
 from cuda import core
 from cuda.core import graph
 
-from cutesting import kernels
+from cutesting import kernels, subjects
 
 DOCUMENTED = [
     *(
@@ -56,3 +57,20 @@ def test_a_subclass_stands_in_for_its_base(device, stream):
     for empty in ((mine, config, kernel), (stream, config, MyKernel.__new__(MyKernel))):
         with pytest.raises(RuntimeError, match="closed"):
             core.launch(*empty)
+
+
+@pytest.mark.skipif(subjects.core_is_peer(), reason="it reads the names of our source files")
+def test_a_traceback_names_the_right_function(device):
+    """One module includes many files, so different functions raise at lines with the same numbers."""
+    frames = []
+    for kind in (core.Buffer, core.Context, core.Event, core.Kernel, core.LaunchConfig, core.Stream):
+        for name in (name for name in dir(kind) if not name.startswith("_")):
+            blank = kind.__new__(kind)
+            for use in (getattr, lambda *member: getattr(*member)(), lambda *member: setattr(*member, object())):
+                try:
+                    use(blank, name)
+                except Exception as error:
+                    compiled = [each for each in traceback.extract_tb(error.__traceback__) if ".pxi" in each.filename]
+                    frames += [(f".{kind.__name__}.{name}", each) for each in compiled[:1]]
+    assert [(name, each.name) for name, each in frames if name not in each.name] == []
+    assert len({(each.filename, each.lineno) for _, each in frames}) > len({each.lineno for _, each in frames})
