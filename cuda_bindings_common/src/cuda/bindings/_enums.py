@@ -25,6 +25,12 @@ def _reduce(member: enum.IntEnum, protocol: int) -> tuple[object, ...]:
     return enum_member, (type(member), member._value_)
 
 
+class _EnumType(enum.EnumMeta):
+    def __dir__(cls) -> list[str]:
+        """The enum module leaves out aliases, and most of NVML's members have two names."""
+        return sorted({*super().__dir__(), *cls.__members__})
+
+
 class _Layout(enum.IntEnum):
     MEMBER = 0
 
@@ -38,7 +44,7 @@ _CONTAINERS = [(key, type(part)) for key, part in _LAYOUT.items() if type(part) 
 def blank_enum(name: str, module_name: str) -> type[enum.IntEnum]:
     namespace = _LAYOUT | {key: container() for key, container in _CONTAINERS}
     namespace["__module__"] = module_name
-    return type.__new__(enum.EnumMeta, name, (enum.IntEnum,), namespace)  # type: ignore[return-value]
+    return type.__new__(_EnumType, name, (enum.IntEnum,), namespace)  # type: ignore[return-value]
 
 
 def int_enum(name: str, module_name: str, members: dict[str, int]) -> type[enum.IntEnum]:

@@ -61,6 +61,10 @@ def test_enum_aliases_are_one_member():
     assert driver.CUctx_flags.CU_CTX_BLOCKING_SYNC is driver.CUctx_flags.CU_CTX_SCHED_BLOCKING_SYNC
 
 
+def test_dir_lists_an_enums_aliases():
+    assert {"CU_CTX_BLOCKING_SYNC", "CU_CTX_SCHED_BLOCKING_SYNC"} <= set(dir(driver.CUctx_flags))
+
+
 def test_a_struct_can_view_foreign_memory():
     storage = (ctypes.c_int * 2)(1, 5)
     location = driver.CUmemLocation(_ptr=ctypes.addressof(storage))
