@@ -91,6 +91,8 @@ def link(workspace: Workspace, line: Line, flavour: Flavour, venv: Venv) -> Conf
     files.remove_tree(lent)
     for name, target in _requirements(configuration):
         files.point_link(lent / name, target)
+    # Laid out as NVIDIA's wheels are. The bindings look here for a library that cuda-pathfinder has not found.
+    files.point_link(lent / "nvidia" / f"cu{line.major}", configuration.toolkit.prefix or configuration.toolkit.root)
     files.write_text(venv.packages / _PTH, _INSERT.format(site=site) + f"{_LENT}\n")
     if fault := venv.fault(repository, site):
         unlink(repository, venv.prefix)

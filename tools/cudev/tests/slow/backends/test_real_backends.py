@@ -152,6 +152,8 @@ def test_a_link_into_an_empty_environment(clone, tmp_path):
     clone.cudev("link", "--cuda", NEW, tmp_path)
     shown = clone.run(tmp_path / "bin/python", "-I", "-c", "import cuda.core, numpy; print(cuda.core.__file__)")
     assert shown.startswith(str(clone.root))
+    version = "from cuda.bindings import nvrtc; print(nvrtc.nvrtcVersion()[1])"
+    assert clone.run("env", "-i", tmp_path / "bin/python", "-c", version).strip() == NEW
 
 
 def test_the_oldest_python(clone):
