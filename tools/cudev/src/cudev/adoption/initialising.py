@@ -44,7 +44,7 @@ def initialise(directory: Path, versions: Sequence[str], channels: Sequence[str]
     packages = registry_draft.by_package(projects, list(toolkits))
     pythons = _pythons(projects)
     needs = Needs(packages, toolkits, _USUAL_PYTHON if _USUAL_PYTHON in pythons else pythons[0], pythons)
-    registry_text = registry_draft.draft(packages, toolkits, pythons)
+    registry_text = registry_draft.draft(packages, toolkits, pythons, git.tags(root))
     registry = parse_registry(registry_text)
     with _undone_on_failure(repository) as before:
         absent = _solve(repository, before.get(MANIFEST, b"").decode("utf-8-sig"), channels, needs)

@@ -38,7 +38,7 @@ def by_package(projects: Sequence[Project], majors: Sequence[int]) -> Packages:
     return packages
 
 
-def draft(packages: Packages, toolkits: Mapping[int, str], pythons: Sequence[str]) -> str:
+def draft(packages: Packages, toolkits: Mapping[int, str], pythons: Sequence[str], tags: Sequence[str] = ()) -> str:
     roots = {name: _templates(on, "root")[0] for name, on in packages.items()}
     own = next((root for root in roots.values() if "{major}" in root), "")
     lines = [
@@ -59,6 +59,7 @@ def draft(packages: Packages, toolkits: Mapping[int, str], pythons: Sequence[str
             root=roots[name],
             distribution=newest.distribution if newest.distribution != name else "",
             depends=sorted(needs & packages.keys() - {name}),
+            tag=_tag_pattern(name, tags) if newest.is_versioned_by_git and "{major}" not in roots[name] else "",
             imports=[module for module in newest.imports if all(module in each.imports for each in on.values())],
         )
         if tests := _templates(on, "tests"):
@@ -68,6 +69,13 @@ def draft(packages: Packages, toolkits: Mapping[int, str], pythons: Sequence[str
             if marked:
                 document["suites"][f"{name}-gpu"] = {"like": name, "markers": "gpu", "gpu": True}
     return _HEADER + tomlkit.dumps(_set_keys(**document))
+
+
+def _tag_pattern(name: str, tags: Sequence[str]) -> str:
+    """That of the tags which are named after the package, or else of the repository's."""
+    prefixes = [found[1] for tag in tags if (found := re.fullmatch(r"([^*{]*?)\d+\.\d+\.\d+[\w.]*", tag))]
+    own = [prefix for prefix in prefixes if re.fullmatch(rf"{name}\Wv?", canonicalize_name(prefix))]
+    return f"{(own or [prefix for prefix in prefixes if prefix in ('v', '')] or ['v'])[-1]}*"
 
 
 def _templates(on: Mapping[int, Project], field: str) -> list[str]:

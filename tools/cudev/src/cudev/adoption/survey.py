@@ -12,6 +12,7 @@ from packaging.utils import canonicalize_name
 
 from cudev.base import files
 from cudev.base.tables import Table
+from cudev.project import backends
 
 # A project inside one of these is a fixture, a sample or somebody else's.
 _FOREIGN = re.compile(
@@ -32,6 +33,7 @@ class Project:
     to_test: tuple[Requirement, ...]
     # Whether only its back end knows what it needs to run.
     hides_requirements: bool
+    is_versioned_by_git: bool
     # The extras that are named for a major, as `cu13` is.
     by_major: Mapping[int, tuple[Requirement, ...]]
     imports: tuple[str, ...]
@@ -89,6 +91,8 @@ def _project(root: Path, home: PurePosixPath, top: Table, own: Sequence[PurePosi
         + tuple(each for key in _TEST_GROUPS for each in _poetry_requirements(poetry.table("group").table(key))),
         hides_requirements="dependencies" in project.get("dynamic", list[str], [])
         or not (project.values or poetry.values),
+        is_versioned_by_git=backends.asks_git(top.values)
+        and "version" not in (*project.values, *tool.table("setuptools").table("dynamic").values),
         by_major={
             int(named[1]): _requirements(extras, key)
             for key in extras.values

@@ -76,7 +76,9 @@ class Hooks:
             shutil.copy(self.root / name, self.work / "source" / name)
         self._write_version()
         needs = self._declared.table("build-system").get("requires", list[str], ["setuptools"])
-        if any("scm" in need.lower() for need in needs) and not (self._home / "PKG-INFO").exists():
+        # meson packs only what is committed.
+        is_meson_sdist = kind == "sdist" and any("meson" in need.lower() for need in needs)
+        if is_meson_sdist or (backends.asks_git(self._declared.values) and not (self._home / "PKG-INFO").exists()):
             self._commit()
         for name in names:
             os.utime(copy := self.work / "source" / name, ns=(0, copy.stat().st_mtime_ns))
@@ -134,9 +136,11 @@ class Hooks:
             files.write_text(self._home / backends.PYPROJECT, files.read_text(self._home / backends.PYPROJECT))
 
     def _commit(self) -> None:
-        """setuptools-scm packs the data files that git tracks."""
+        """setuptools-scm packs the data files that git tracks, and others read the version from the tag."""
         author = ("-c", "user.name=cudev", "-c", "user.email=cudev@localhost")
-        for arguments in (["init", "--template="], ["add", "--all", "--force"], [*author, "commit", "--message=Copy"]):
+        prefix = re.split(r"[{*]", self.package.tag)[0] if self.package.tag else "v"
+        steps = [["init", "--template="], ["add", "--all", "--force"], [*author, "commit", "--message=Copy"]]
+        for arguments in (*steps, ["tag", "--", prefix + self.version]):
             git.output(self._home, *arguments, GIT_CONFIG_GLOBAL=os.devnull, GIT_CONFIG_SYSTEM=os.devnull)
 
     def _call(self, hook: str, arguments: list[str], needs: Sequence[str]) -> Any:

@@ -13,6 +13,7 @@ from cudev.build.job import ALL, Job, Show
 from cudev.build.ledger import Record
 from cudev.build.versions import git_directories
 from cudev.project import backends, patterns
+from cudev.project.registry import REGISTRY_PATH
 from cudev.workspace import toolchain
 
 
@@ -66,6 +67,10 @@ class OwnBackendJob(Job):
         if lacking := hooks.unmet(wheel.metadata.get_all("Requires-Dist", [])):
             where = f"the {configuration.environment.name} environment"
             console.note(f"warning: {self.package.name} requires {', '.join(lacking)}. Add it to {where} in pixi.toml.")
+
+        if not self.package.tag and wheel.version == self.version[0] != own:
+            remedy = f"For that of its own tags, set 'tag' in {REGISTRY_PATH}."
+            console.note(f"warning: {self.package.name} was given the line's version, {wheel.version}. {remedy}")
 
         record.outputs, record.package_version = ledger.digests(written), wheel.version
         read = [f"{root}/{name}" for name in names if hooks.was_read(name)]

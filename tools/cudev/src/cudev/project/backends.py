@@ -49,6 +49,13 @@ def own_version(root: Path, package: Package, line: Line) -> str:
     return str(stated or (packed[1] if packed else ""))
 
 
+def asks_git(pyproject: Mapping[str, Any]) -> bool:
+    """Whether its back end, or a plugin of that, looks at the repository for a version or for the files to pack."""
+    plugins = repr(pyproject.get("build-system", {}))
+    is_pdm = "'source': 'scm'" in repr(pyproject.get("tool", {}).get("pdm"))
+    return is_pdm or bool(re.search(r"(?i)scm|vcs|versioneer|versioning", plugins))
+
+
 def walk(root: Path, package: Package, line: Line) -> tuple[list[str], list[str]]:
     """The package's source files, and the directories that hold them, from the repository's root."""
     home = line.expand(package.root)

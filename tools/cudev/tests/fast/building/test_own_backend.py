@@ -145,6 +145,16 @@ def test_a_file_outside_its_root_must_be_shared(toy):
     assert Path(build(toy).site, "made.py").read_text() == "5, 20"
 
 
+def test_a_back_end_that_asks_git_finds_the_version_as_a_tag(toy):
+    toy.replace("kit/pyproject.toml", 'version = "1.5"', '[tool.pdm.version]\nsource = "scm"')
+    toy.write("kit/backend.py", re.sub("tomllib.loads.*", "os.popen('git describe --tags').read()[1:-1]", BACKEND))
+    assert "given the line's version, 20.1.1.dev0" in toy.cudev("build", "--cuda", "20").stderr
+    toy.write("ci/registry.toml", toy.read("ci/registry.toml") + 'tag = "v*"\n')
+    toy.commit()
+    toy.tool("git", "tag", "v1.4.0")
+    assert build(toy).version == "1.4.0"
+
+
 def test_a_package_may_have_the_name_of_one_of_the_shared_directories(toy):
     toy.replace("ci/registry.toml", "packages.gadget", "packages.site")
     assert Path(build(toy).site, "widget.py").exists()

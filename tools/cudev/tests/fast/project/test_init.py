@@ -120,6 +120,16 @@ def test_poetrys_requirements_are_read_and_dynamic_ones_are_known_to_be_missing(
     assert (a.hides_requirements, b.hides_requirements) == (False, True)
 
 
+@pytest.mark.parametrize(
+    ("tags", "pattern"),
+    [([], "v*"), (["1.2.0"], "*"), (["My_Kit-v1.0.0", "other-v2.0.0", "v3.0.0"], "My_Kit-v*"), (["x-1.0.0"], "v*")],
+)
+def test_a_version_from_git_gets_a_tag_pattern(tmp_path, tags, pattern):
+    (tmp_path / "pyproject.toml").write_text('[build-system]\nrequires = ["hatch-vcs"]\n[project]\nname = "my-kit"\n')
+    packages = registry_draft.by_package(survey(tmp_path, ["pyproject.toml"]), [20])
+    assert parse_registry(registry_draft.draft(packages, {20: "20.1.0"}, [], tags)).packages[0].tag == pattern
+
+
 def test_an_existing_manifest_is_added_to_or_left_as_it_was(team):
     own = f'# Ours.\n[workspace]\nchannels = ["{team.channel.as_uri()}"]\nplatforms = ["linux-64"]\n'
     own += '\n[tasks]\ntest-20 = "make"\n'

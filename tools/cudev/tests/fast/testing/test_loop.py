@@ -227,6 +227,13 @@ def test_an_edit_with_the_same_size_and_time_is_not_hidden_by_bytecode(tmp_path)
         assert list(prefix.rglob("helper.*.pyc"))
 
 
+def test_pytests_pythonpath_does_not_hide_the_build(toy):
+    toy.write("pytest.ini", toy.read("pytest.ini") + "pythonpath = toy helpers\n")
+    toy.write("helpers/helper.py", "")
+    toy.write("toy/tests/conftest.py", "import helper, widget\n")
+    toy.cudev("test", "--cuda", "20", "--suite", "cpu")
+
+
 def test_a_directory_with_the_name_of_the_package_does_not_hide_the_build(toy):
     toy.replace("ci/registry.toml", '"toy/tests"', '"widget/tests"')
     toy.write("widget/tests/test_value.py", "import widget\ndef test_value():\n    assert widget.VALUE == 1\n")

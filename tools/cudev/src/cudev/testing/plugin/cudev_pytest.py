@@ -25,6 +25,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """
     if not (site := os.environ.get("CUDEV_SITE")):
         return
+    _put_first(site, [str(path) for path in early_config.getini("pythonpath")])
     root = early_config.rootpath
     paths = [Path(word.partition("::")[0]).absolute() for word in early_config.known_args_namespace.file_or_dir]
     parts = {part for path in paths if path.is_relative_to(root) for part in path.relative_to(root).parts}
@@ -32,6 +33,14 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
         if name.isidentifier() and PathFinder.find_spec(name, [site]):
             # pytest also replaces a module that is no package.
             vars(importlib.import_module(name)).setdefault("__path__", [])
+
+
+def _put_first(site: str, sources: list[str]) -> None:
+    """With `pythonpath = ["src"]` in a project's settings, its tests would import the source and not the build."""
+    for source in reversed(sources):
+        if source in sys.path and site in sys.path[sys.path.index(source) + 1 :]:
+            sys.path.remove(source)
+            sys.path.insert(sys.path.index(site) + 1, source)
 
 
 def pytest_configure(config: pytest.Config) -> None:
