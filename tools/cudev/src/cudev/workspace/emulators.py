@@ -97,8 +97,13 @@ def _write(path: Path, text: str) -> Path:
 
 def _under_qemu(cross: Cross) -> str:
     qemu = cross.tools / "bin" / f"qemu-execve-{cross.platform.machine}"
+    sysroot = cross.tools / cross.platform.triple / "sysroot"
+    # A real system has these, and NVIDIA's libraries count on it.
+    for name in ("libstdc++.so.6", "libgcc_s.so.1"):
+        for library in cross.tools.glob(f"lib/gcc/{cross.platform.triple}/*/{name}"):
+            files.point_link(sysroot / "lib64" / name, library)
     # The default model has pointer authentication and SVE, which are slow to emulate.
-    command = [qemu, "-cpu", "neoverse-n1", "-L", cross.tools / cross.platform.triple / "sysroot"]
+    command = [qemu, "-cpu", "neoverse-n1", "-L", sysroot]
     command += ["-0", cross.prefix / "emulated/python", cross.prefix / cross.layout.executable]
     return f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n'
 
