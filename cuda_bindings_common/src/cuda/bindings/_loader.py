@@ -74,6 +74,7 @@ def _toolkit_library(name: str) -> ctypes.CDLL:
     soname = _platform.library_file(name, _MAJOR)
     is_common = soname == _platform.library_file(name, "another")
     found, failure = None, None
+    _platform.load_undeclared_needs(name)
     if not (loaded := _platform.loaded_library(soname)):
         try:
             found = load_nvidia_dynamic_lib(name).abs_path
@@ -110,7 +111,8 @@ def _candidates(soname: str) -> Iterator[str]:
     """In cuda-pathfinder's order: wheels, conda, the system, and a toolkit that the environment names."""
 
     def under(root: str | None, prefix: str = "") -> list[str]:
-        patterns = [str(Path(prefix, directory, soname)) for directory in _platform.LIBRARY_DIRECTORIES]
+        files = _platform.names_on_disk(soname)
+        patterns = [str(Path(prefix, directory, file)) for file in files for directory in _platform.LIBRARY_DIRECTORIES]
         return [str(path) for pattern in patterns for path in sorted(Path(root).glob(pattern))] if root else []
 
     for directory in sys.path:

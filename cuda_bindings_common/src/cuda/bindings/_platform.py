@@ -47,6 +47,17 @@ def library_file(name: str, major: object, *, windows: bool = IS_WINDOWS) -> str
     return files.get(name, usual).format(name=name, major=major)
 
 
+def names_on_disk(file: str) -> tuple[str, ...]:
+    """CUDA 12's wheel has NVVM only under the name that a linker would use."""
+    return (file, "libnvvm.so") if file == _LINUX_FILES["nvvm"] else (file,)
+
+
+def load_undeclared_needs(name: str) -> None:
+    """CUDA 12's cuFile for Arm calls `shm_open`, but does not name the library that has it before glibc 2.34."""
+    if name == "cufile":
+        ctypes.CDLL("librt.so.1", ctypes.RTLD_GLOBAL)
+
+
 if sys.platform == "win32":
     SEARCH_VARIABLE = "PATH"
     # Where libraries lie in a toolkit or a wheel, and where a conda environment has its toolkit.

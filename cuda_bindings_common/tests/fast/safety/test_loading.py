@@ -10,6 +10,7 @@ import pytest
 
 from cutesting import child, environment, native
 from cutesting.echo import stand_ins
+from cutesting.platforms import not_on_windows
 
 
 def test_importing_loads_no_cuda_library():
@@ -108,7 +109,16 @@ def test_another_majors_library_is_never_taken_for_ours(tmp_path):
     found = child.fork(_WHERE, " ".join(places), *paths).splitlines()
     assert [each for each in found if str(tmp_path) in each] == []
     for name, path in zip(places, found, strict=True):
-        assert Path(path).name.startswith(native.library_file(name))
+        assert Path(path).name.startswith(native.library_file(name).replace("libnvvm.so.4", "libnvvm.so"))
+
+
+@not_on_windows("its wheels have NVVM under one name")
+def test_a_wheels_nvvm_is_found_without_its_version(tmp_path):
+    places = {12: "nvidia/cuda_nvcc/nvvm/lib64", 13: "nvidia/cu13/lib"}
+    other = _library(tmp_path / places[_other_major()] / "libnvvm.so.4", "")
+    ours = _library(tmp_path / places[environment.major()] / "libnvvm.so", "")
+    on_path = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n"
+    assert child.fork(on_path + textwrap.dedent(_WHERE), "nvvm", other) == str(ours)
 
 
 def test_with_only_another_majors_library_the_error_names_ours(tmp_path):
