@@ -17,6 +17,8 @@ from cudev.project.repository import Repository
 from cudev.workspace import pixi
 
 _WHOLE_ROUNDS = 2
+# The largest wall time of a whole `test` that is wanted, as a share of its CPU time.
+_BUSY = 0.6
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,13 @@ def run(repo: Repository, against: str, lines: Sequence[Line], test: str, rounds
         for case in _cases(repo, line, name, rounds, cold=cold, last=line == lines[-1]):
             readings = _measure(case, clones, {side: found[side][name] for side in clones})
             measures.append(_fields(case, line, readings))
-    return Report({"commits": commits, "edit_loop": measures}, [_table(measures, against)])
+    busy = [
+        f"test on CUDA {m.cuda}: wall / CPU is {m.wall_over_cpu}, and its target of {_BUSY} is "
+        + ("met." if m.wall_over_cpu <= _BUSY else "missed.")
+        for m in measures
+        if m.name == "test"
+    ]
+    return Report({"commits": commits, "edit_loop": measures}, [_table(measures, against), *busy])
 
 
 def _cases(repo: Repository, line: Line, test: str, rounds: int, *, cold: bool, last: bool) -> Iterator[_Case]:
