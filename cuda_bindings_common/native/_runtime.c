@@ -43,7 +43,8 @@ COLD static int execute(PyObject *module) {
     bool failed = PyModule_AddObjectRef(module, "entry_points", capsule) || add_errors(module) || find_small_ints() ||
                   add_type(module, &BlockType, &block_spec) || add_type(module, &PinType, &pin_spec) ||
                   add_type(module, &HandleType, &handle_spec) || add_type(module, &RecordType, &record_spec) ||
-                  add_type(module, &StructsType, &structs_spec) || add_type(module, &MemberType, &member_spec);
+                  add_type(module, &StructsType, &structs_spec) || add_type(module, &MemberType, &member_spec) ||
+                  add_from_ptr(module) || add_enum_call(module);
     return -failed;
 }
 

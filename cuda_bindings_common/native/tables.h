@@ -88,6 +88,7 @@ typedef struct {
     /* A pitched buffer has `rows` rows of that length, `pitch` bytes apart. */
     uint8_t pitch, rows;
     cb_function *sizer;
+    uint32_t position; /* among a record's members, from 0. Set at import */
 } cb_field;
 
 /* Whether a parameter needs the second pass of a call. */

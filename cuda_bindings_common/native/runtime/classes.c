@@ -101,7 +101,10 @@ static PyObject *make_class(cb_type *ctype, PyObject *base) {
     ClassData *data = permanent(1, sizeof(ClassData) + (count + 1) * sizeof(PyGetSetDef));
     if (!data) return NULL;
     data->ctype = ctype;
-    for (uint32_t index = 0; index < count; index++) data->accessors[index] = accessors_of(&ctype->members[index]);
+    for (uint32_t index = 0; index < count; index++) {
+        ctype->members[index].position = index;
+        data->accessors[index] = accessors_of(&ctype->members[index]);
+    }
     PyType_Slot slots[] = {
         {Py_tp_getset, data->accessors},
         {Py_tp_dealloc, ((PyTypeObject *)base)->tp_dealloc},

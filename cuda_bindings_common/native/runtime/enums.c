@@ -60,3 +60,22 @@ static PyObject *load_enum(const cb_type *ctype, const void *place) {
     PyObject *member = PyDict_GetItemWithError(ctype->by_value, value);
     return member ? Py_NewRef(member) : stand_in_member(ctype->cls, value);
 }
+
+/* `Class(number)`. Whatever is not a known number goes to the enum module. */
+static PyObject *call_enum(PyTypeObject *cls, PyObject *const *args, Py_ssize_t count, PyObject *names) {
+    static PyObject *key, *general;
+    if (count == 1 && !names && PyLong_CheckExact(args[0])) {
+        OWNED by_value = imported_once(&key, ENUMS, "BY_VALUE") ? PyObject_GetAttr((PyObject *)cls, key) : NULL;
+        if (!by_value) return NULL;
+        PyObject *member = PyDict_Check(by_value) ? PyDict_GetItem(by_value, args[0]) : NULL;
+        if (member) return Py_NewRef(member);
+    }
+    OWNED bound = imported_once(&general, ENUMS, "GENERAL_CALL") ? PyMethod_New(general, (PyObject *)cls) : NULL;
+    return bound ? PyObject_Vectorcall(bound, args, count, names) : NULL;
+}
+
+COLD static int add_enum_call(PyObject *module) {
+    static PyMethodDef method = {"__call__", METHOD(call_enum), METH_FASTCALL | METH_KEYWORDS, "__call__($self, /, value)\n--\n\n"};
+    OWNED descriptor = PyDescr_NewMethod(&PyType_Type, &method);
+    return PyModule_AddObjectRef(module, "call_enum", descriptor);
+}

@@ -13,7 +13,7 @@ static Block *own_array(Record *record, const cb_field *field) {
 static inline PyObject **view_of(Record *record, const cb_field *field) {
     if (!record->views && !(record->views = PyMem_Calloc(record->ctype->length, sizeof(PyObject *))))
         return (PyObject **)PyErr_NoMemory();
-    return &record->views[field - record->ctype->members];
+    return &record->views[field->position];
 }
 
 static NOINLINE int remember_view(Record *record, const cb_field *field, PyObject *view) {
@@ -25,7 +25,7 @@ static NOINLINE int remember_view(Record *record, const cb_field *field, PyObjec
 
 static inline PyObject *remembered_view(Record *record, const cb_field *field) {
     LOCK(record);
-    return record->views ? Py_XNewRef(record->views[field - record->ctype->members]) : NULL;
+    return record->views ? Py_XNewRef(record->views[field->position]) : NULL;
 }
 
 /* A new list of an array's items. Where those are live views they are made once, and serve while it stays in place. */
@@ -90,7 +90,7 @@ static NOINLINE PyObject *get_member(Record *record, const cb_field *field) {
 
 /* A loop that assigns lists of one length can reuse the array, while only this member refers to that. */
 static INLINE bool overwrite_list(Record *record, const cb_field *field, PyObject *value) {
-    Block *block = HAS_GIL && record->views ? (Block *)record->views[field - record->ctype->members] : NULL;
+    Block *block = HAS_GIL && record->views ? (Block *)record->views[field->position] : NULL;
     if (!block || !Py_IS_TYPE(block, BlockType) || block->data != *(char **)(record->data + field->offset)) return false;
     cb_type *element = field->type->element;
     /* The references are in `views` and in `kept`. */

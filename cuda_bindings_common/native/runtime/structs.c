@@ -85,12 +85,7 @@ static PyObject *structs_zeros(PyTypeObject *cls, PyObject *size) {
     return !ctype || to_count(ctype->name, "size", size, &count) ? NULL : (PyObject *)zeroed_structs(cls, ctype, count);
 }
 
-static PyObject *structs_over(PyTypeObject *cls, PyObject *args) {
-    PyObject *buffer, *kept = NULL;
-    cb_type *ctype = description(cls);
-    if (!ctype || !PyArg_ParseTuple(args, "O|O!", &buffer, &PyDict_Type, &kept)) return NULL;
-    OWNED pin = (PyObject *)pin_buffer(buffer, PyBUF_STRIDES);
-    if (!pin) return NULL;
+static NOINLINE PyObject *view_pinned(PyTypeObject *cls, cb_type *ctype, PyObject *pin, PyObject *kept) {
     Py_buffer *view = &((Pin *)pin)->view;
     bool has_structs = view->ndim == 1 && view->strides && view->itemsize == ctype->size;
     Py_ssize_t count = view->len / ctype->size, stride = has_structs ? view->strides[0] : ctype->size;
@@ -104,21 +99,74 @@ static PyObject *structs_over(PyTypeObject *cls, PyObject *args) {
     return (PyObject *)structs;
 }
 
-static PyObject *structs_at(PyTypeObject *cls, PyObject *args) {
-    PyObject *address, *size, *owner;
-    int readonly, is_copied;
-    char *data;
-    uint64_t count;
-    cb_field field = {.owner = "from_ptr()", .name = "ptr"};
+static PyObject *structs_over(PyTypeObject *cls, PyObject *args) {
+    PyObject *buffer, *kept = NULL;
     cb_type *ctype = description(cls);
-    if (!ctype || !PyArg_ParseTuple(args, "OOpOp", &address, &size, &readonly, &owner, &is_copied) ||
-        to_count(field.owner, "size", size, &count) || to_raw_address(&field, address, &data))
+    if (!ctype || !PyArg_ParseTuple(args, "O|O!", &buffer, &PyDict_Type, &kept)) return NULL;
+    OWNED pin = (PyObject *)pin_buffer(buffer, PyBUF_STRIDES);
+    return pin ? view_pinned(cls, ctype, pin, kept) : NULL;
+}
+
+/* Parsing would take as long as the rest of the call. */
+static inline PyObject *only_argument(PyObject *args, PyObject *keywords) {
+    return !keywords && PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : NULL;
+}
+
+static PyObject *structs_from_buffer(PyTypeObject *cls, PyObject *args, PyObject *keywords) {
+    PyObject *buffer = only_argument(args, keywords);
+    cb_type *ctype = description(cls);
+    if (!ctype || (!buffer && !PyArg_ParseTupleAndKeywords(args, keywords, "O:from_buffer", (char *[]){"buffer", NULL}, &buffer))) return NULL;
+    OWNED pin = (PyObject *)pin_buffer(buffer, PyBUF_STRIDES);
+    if (!pin) return NULL;
+    Py_ssize_t length = ((Pin *)pin)->view.len;
+    if (ctype->is_array ? length % ctype->size : length != ctype->size)
+        return PyErr_Format(LengthError, "a %s takes %u bytes, and the buffer holds %zd", short_name(cls->tp_name), ctype->size, length);
+    return view_pinned(cls, ctype, pin, NULL);
+}
+
+static PyObject *structs_from_ptr(PyTypeObject *cls, PyObject *args, PyObject *keywords) {
+    static const cb_field field = {.owner = "from_ptr()", .name = "ptr"};
+    static char *for_one[] = {"ptr", "readonly", "owner", NULL}, *for_array[] = {"ptr", "size", "readonly", "owner", NULL};
+    PyObject *address = only_argument(args, keywords), *size = NULL, *owner = Py_None;
+    int readonly = false;
+    char *data;
+    uint64_t count = 1;
+    cb_type *ctype = description(cls);
+    if (!ctype) return NULL;
+    if (!address && !(ctype->is_array ? PyArg_ParseTupleAndKeywords(args, keywords, "O|OpO:from_ptr", for_array, &address, &size, &readonly, &owner)
+                                      : PyArg_ParseTupleAndKeywords(args, keywords, "O|pO:from_ptr", for_one, &address, &readonly, &owner)))
         return NULL;
+    if ((size && to_count(field.owner, "size", size, &count)) || to_raw_address(&field, address, &data)) return NULL;
     if (!data) return complain(PyExc_ValueError, &field, "must not be null (0)"), NULL;
-    Block *block = is_copied ? zeroed_block(count * ctype->size, 8) : foreign_block(data, count * ctype->size, owner);
+    bool is_copied = !ctype->is_array && owner == Py_None;
+    Block *block = is_copied ? zeroed_block(ctype->size, 8) : foreign_block(data, count * ctype->size, owner == Py_None ? NULL : owner);
     if (block && is_copied) memcpy(block->data, data, block->size);
     if (block) block->readonly = readonly;
     return (PyObject *)make_structs(cls, ctype, block, NULL, count);
+}
+
+/* The signature differs between the two kinds of class, so each takes its own `from_ptr` from the module. */
+COLD static int add_from_ptr(PyObject *module) {
+    static PyMethodDef methods[] = {
+        {"from_ptr", METHOD(structs_from_ptr), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+         "from_ptr($type, /, ptr, readonly=False, owner=None)\n--\n\n"
+         "A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."},
+        {"from_ptr", METHOD(structs_from_ptr), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+         "from_ptr($type, /, ptr, size=1, readonly=False, owner=None)\n--\n\n"
+         "A view of the `size` structs at `ptr`, which keeps `owner` alive."},
+    };
+    OWNED one = PyDescr_NewClassMethod(StructsType, &methods[0]);
+    OWNED array = one ? PyDescr_NewClassMethod(StructsType, &methods[1]) : NULL;
+    return PyModule_AddObjectRef(module, "one_from_ptr", one) || PyModule_AddObjectRef(module, "array_from_ptr", array);
+}
+
+static PyObject *compare_structs(Structs *structs, PyObject *value, int operation) {
+    if (operation != Py_EQ && operation != Py_NE) Py_RETURN_NOTIMPLEMENTED;
+    Structs *other = (Structs *)value;
+    bool is_equal = PyObject_TypeCheck(value, Py_TYPE(structs)) && other->ctype == structs->ctype && other->count == structs->count;
+    for (Py_ssize_t index = 0; is_equal && other != structs && index < structs->count; index++)
+        is_equal = !memcmp(structs->data + index * structs->stride, other->data + index * other->stride, structs->ctype->size);
+    return Py_NewRef(is_equal == (operation == Py_EQ) ? Py_True : Py_False);
 }
 
 static PyObject *structs_array(Structs *structs, void *unused) {
@@ -197,7 +245,8 @@ static PyType_Spec structs_spec = {
             {"_describe", describe_structs, METH_VARARGS | METH_CLASS},
             {"_zeros", METHOD(structs_zeros), METH_O | METH_CLASS},
             {"_over", METHOD(structs_over), METH_VARARGS | METH_CLASS},
-            {"_at", METHOD(structs_at), METH_VARARGS | METH_CLASS},
+            {"from_buffer", METHOD(structs_from_buffer), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+             "from_buffer($type, /, buffer)\n--\n\nA view of a buffer's memory, read-only if that is."},
             {"_require_writable", METHOD(structs_require_writable), METH_NOARGS},
             {0},
         }},
@@ -212,6 +261,7 @@ static PyType_Spec structs_spec = {
         {Py_tp_init, init_from_python},
         {Py_tp_dealloc, free_structs},
         {Py_tp_traverse, traverse_structs},
+        {Py_tp_richcompare, compare_structs},
         {Py_tp_iter, PySeqIter_New},
         {Py_nb_int, structs_as_int},
         {Py_sq_length, count_structs},

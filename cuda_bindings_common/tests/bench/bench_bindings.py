@@ -43,10 +43,11 @@ def prepare(directory: Path) -> None:
 
 
 def swept() -> Iterator[timing.Case]:
+    import numpy
     from cuda.bindings import driver
 
     directory, room = Path(os.environ["LD_LIBRARY_PATH"]), ctypes.create_string_buffer(1 << 16)
-    shared = {"driver": driver, "ctypes": ctypes, "room": ctypes.addressof(room), "_room": room}
+    shared = {"driver": driver, "ctypes": ctypes, "numpy": numpy, "room": ctypes.addressof(room), "_room": room}
     # Once they are loaded, every search for a library finds these.
     for library in directory.glob("lib*.so.*"):
         ctypes.CDLL(str(library))

@@ -146,9 +146,19 @@ def members(module: Module) -> Iterator[Case]:
         if struct.kind is Kind.HANDLE and not module.library.is_direct:
             add("make a handle", name, "", f"m.{name}(1)")
             add("int of a handle", name, f"s = m.{name}(1)", "int(s)")
+        if struct.kind is Kind.ENUM and struct.enumerators:
+            number = struct.enumerators[0][1]
+            add("find an enum's member", name, "", f"m.{name}({number})")
+            for part in ("name", "value"):
+                add("name or value of an enum's member", name, f"s = m.{name}({number})", f"s.{part}")
         if struct.kind is not Kind.RECORD or name.startswith(("_", "anon_")):
             continue
         add("make a struct", name, "", f"m.{name}()")
+        if module.library.is_direct:
+            add("compare structs", name, f"s, v = m.{name}(), m.{name}()", "s == v")
+            add("struct from an address", name, "", f"m.{name}.from_ptr(room)")
+            add("struct from a buffer", name, f"v = bytearray({struct.size})", f"m.{name}.from_buffer(v)")
+            add("struct from numpy", name, f"v = numpy.zeros(1, m.{struct.dtype})", f"m.{name}.from_data(v)")
         if struct.is_array:
             add("index an array", name, f"s = m.{name}({ITEMS})", "s[1]")
         for member in struct.members:
@@ -164,5 +174,8 @@ def members(module: Module) -> Iterator[Case]:
             for inner in member.shape.members * (not struct.is_array):
                 if inner.shape.kind is Kind.INTEGER and not keyword.iskeyword(inner.name):
                     add("set a nested integer", name, made, f"{place}.{inner.name} = 1")
+                for deep in inner.shape.members:
+                    if deep.shape.kind is Kind.INTEGER and not any(map(keyword.iskeyword, (inner.name, deep.name))):
+                        add("set a twice nested integer", name, made, f"{place}.{inner.name}.{deep.name} = 1")
     for cases in by_kind.values():
         yield from cases[:: -(-len(cases) // _MEMBERS_OF_EACH_KIND)]

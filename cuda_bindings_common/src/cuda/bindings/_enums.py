@@ -5,11 +5,14 @@ by copying the private layout of one class that the enum module made. A test hol
 """
 
 import enum
+import operator
 
-from cuda.bindings._runtime import enum_member, fill_enum
+from cuda.bindings._runtime import call_enum, enum_member, fill_enum
 
 # What the runtime sets on each member.
 MEMBER_KEYS = ("_value_", "_name_", "__objclass__", "_sort_order_")
+# What `call_enum` reads, and what it falls back on.
+BY_VALUE, GENERAL_CALL = "_value2member_map_", enum.EnumMeta.__call__
 
 
 class _Doc:
@@ -26,6 +29,8 @@ def _reduce(member: enum.IntEnum, protocol: int) -> tuple[object, ...]:
 
 
 class _EnumType(enum.EnumMeta):
+    __call__ = call_enum
+
     def __dir__(cls) -> list[str]:
         """The enum module leaves out aliases, and most of NVML's members have two names."""
         return sorted({*super().__dir__(), *cls.__members__})
@@ -37,6 +42,8 @@ class _Layout(enum.IntEnum):
 
 _LAYOUT = {key: part for key, part in vars(_Layout).items() if key != "MEMBER"}
 _LAYOUT |= {"__reduce_ex__": _reduce, "__doc__": _Doc()}
+# The enum module's own descriptors run Python code.
+_LAYOUT |= {key: property(operator.attrgetter(f"_{key}_")) for key in ("name", "value")}
 _LAYOUT.pop("__firstlineno__", None)
 _CONTAINERS = [(key, type(part)) for key, part in _LAYOUT.items() if type(part) in (list, dict, set)]
 

@@ -29,7 +29,8 @@ class Structs:
     def _over(cls, buffer: object, kept: dict[int, Any] = ..., /) -> Self:
         """A view of a contiguous buffer, or of a one-dimensional array with any stride."""
     @classmethod
-    def _at(cls, address: object, count: object, readonly: bool, owner: object, copy: bool, /) -> Self: ...
+    def from_buffer(cls, buffer: object) -> Self:
+        """A view of a buffer's memory, read-only if that is."""
     @property
     def ptr(self) -> int: ...
     @property
@@ -43,6 +44,12 @@ class Structs:
     def __iter__(self) -> Iterator[Self]: ...
     def __getitem__(self, key: SupportsIndex | slice | str, /) -> Any: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
+
+# The class method `from_ptr`, for a class of one struct and for that of an array.
+one_from_ptr: Any
+array_from_ptr: Any
+# The `__call__` of the enums' metaclass.
+call_enum: Any
 
 class Member:
     def _place(

@@ -104,6 +104,27 @@ def test_a_pointer_member_keeps_its_array_alive_and_never_reads_past_it():
         copy.copy(details)
 
 
+def test_structs_are_equal_if_their_class_count_and_bytes_are():
+    left, right = nvml.ProcessInfo(4), nvml.ProcessInfo(2)
+    left[2].pid = right[1].pid = 7
+    assert left[::2] == right and left[::-2] != right and left[:3] != right and left[:0] == right[:0]
+    assert nvml.Memory() == nvml.Memory() != nvml.BAR1Memory() and nvml.Memory() != bytes(nvml.Memory())
+    with pytest.raises(TypeError):
+        hash(left)
+
+
+def test_views_take_keywords_and_check_lengths():
+    processes = nvml.ProcessInfo(3)
+    assert nvml.ProcessInfo.from_ptr(ptr=processes.ptr, size=3, owner=processes) == processes
+    assert nvml.ProcessInfo.from_buffer(buffer=bytes(processes)) == processes
+    assert list(inspect.signature(nvml.Memory.from_ptr).parameters) == ["ptr", "readonly", "owner"]
+    for cls, length in ((nvml.Memory, 48), (nvml.Memory, 0), (nvml.ProcessInfo, 25)):
+        with pytest.raises(ValueError, match=f"takes 24 bytes, and the buffer holds {length}"):
+            cls.from_buffer(bytes(length))
+    with pytest.raises(TypeError):
+        nvml.Memory.from_buffer(24)
+
+
 def test_from_ptr_copies_unless_there_is_an_owner():
     memory = nvml.Memory()
     snapshot, view = nvml.Memory.from_ptr(memory.ptr), nvml.Memory.from_ptr(memory.ptr, readonly=True, owner=memory)

@@ -61,6 +61,16 @@ def test_enum_aliases_are_one_member():
     assert driver.CUctx_flags.CU_CTX_BLOCKING_SYNC is driver.CUctx_flags.CU_CTX_SCHED_BLOCKING_SYNC
 
 
+def test_a_member_is_found_by_any_kind_of_number_and_cannot_be_changed():
+    member = driver.CUresult.CUDA_ERROR_OUT_OF_MEMORY
+    assert driver.CUresult(2) is driver.CUresult(2.0) is driver.CUresult(member) is driver.CUresult(value=2) is member
+    assert (member.name, member.value) == ("CUDA_ERROR_OUT_OF_MEMORY", 2)
+    with pytest.raises(ValueError, match="-7 is not a valid CUresult"):
+        driver.CUresult(-7)
+    with pytest.raises(AttributeError):
+        member.value = 3
+
+
 def test_dir_lists_an_enums_aliases():
     assert {"CU_CTX_BLOCKING_SYNC", "CU_CTX_SCHED_BLOCKING_SYNC"} <= set(dir(driver.CUctx_flags))
 

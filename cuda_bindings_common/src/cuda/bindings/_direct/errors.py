@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import enum
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -22,7 +23,7 @@ class StatusError(Exception):
 
     def __init__(self, status: int) -> None:
         self.status = status
-        super().__init__(self._message())
+        self.args = (self._message(),)
 
     @classmethod
     def for_status(cls, status: int, *details: int) -> StatusError:
@@ -40,6 +41,7 @@ def _restore(cls: type[StatusError], args: tuple[object, ...]) -> StatusError:
     return cls.__new__(cls, *args)
 
 
+@functools.lru_cache
 def status_text(statuses: type[enum.IntEnum], status: int) -> str:
     try:
         return f"{statuses(status).name} ({int(status)})"

@@ -6,9 +6,9 @@ import operator
 from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeVar
 
 import numpy
-from cuda.bindings._direct.annotations import Array, Buffer
+from cuda.bindings._direct.annotations import Array
 from cuda.bindings._direct.arguments import MAX_OUTPUT_ITEMS
-from cuda.bindings._runtime import LengthError, Structs, checked_integer
+from cuda.bindings._runtime import LengthError, Structs, array_from_ptr, checked_integer, one_from_ptr
 
 if TYPE_CHECKING:
     from cuda.bindings._direct.members import Member
@@ -50,6 +50,8 @@ class Base(Structs):
     @classmethod
     def from_data(cls: type[S], data: Array) -> S:
         """A view of a numpy array that has this struct's dtype."""
+        if type(data) is numpy.ndarray and data.dtype is cls._dtype and data.shape == (1,):
+            return cls.from_buffer(data)
         if not isinstance(data, numpy.ndarray):
             raise TypeError(f"{cls.__name__}.from_data() takes a numpy array, not {type(data).__name__}")
         if data.dtype != cls._dtype:
@@ -59,14 +61,6 @@ class Base(Structs):
         if data.size != 1 and not issubclass(cls, StructArray):
             raise ValueError(f"{cls.__name__}.from_data() takes an array of one item, not {data.size}")
         return cls._over(data.view(cls._dtype, numpy.ndarray).reshape(-1))
-
-    @classmethod
-    def from_buffer(cls: type[S], buffer: Buffer) -> S:
-        """A view of a buffer's memory, read-only if that is."""
-        length, size = memoryview(buffer).nbytes, cls._dtype.itemsize
-        if length % size or (length != size and not issubclass(cls, StructArray)):
-            raise LengthError(f"a {cls.__name__} takes {size} bytes, and the buffer holds {length}")
-        return cls._over(buffer)
 
     @property
     def _data(self) -> Any:
@@ -104,9 +98,6 @@ class Base(Structs):
             # Negative, so that it is no member's address.
             self._kept[-self.ptr] = list(source._kept.values())
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, type(self)) and self._bytes() == other._bytes()
-
     def __reduce__(self) -> tuple[Any, ...]:
         if self._kept:
             raise TypeError(f"this {type(self).__name__} points at other memory, so it cannot be pickled or copied")
@@ -122,10 +113,13 @@ class Struct(Base):
 
     __slots__ = ()
 
-    @classmethod
-    def from_ptr(cls: type[S], ptr: int, readonly: bool = False, owner: object = None) -> S:
-        """A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."""
-        return cls._at(ptr, 1, readonly, owner, owner is None)
+    if TYPE_CHECKING:
+
+        @classmethod
+        def from_ptr(cls: type[S], ptr: int, readonly: bool = False, owner: object = None) -> S: ...
+
+    else:
+        from_ptr = one_from_ptr
 
 
 class StructArray(Base):
@@ -137,10 +131,11 @@ class StructArray(Base):
 
         def __init__(self, size: int = 1) -> None: ...
 
-    @classmethod
-    def from_ptr(cls: type[S], ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> S:
-        """A view of the `size` structs at `ptr`, which keeps `owner` alive."""
-        return cls._at(ptr, size, readonly, owner, False)
+        @classmethod
+        def from_ptr(cls: type[S], ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> S: ...
+
+    else:
+        from_ptr = array_from_ptr
 
     def _buffer(self) -> Array:
         try:
