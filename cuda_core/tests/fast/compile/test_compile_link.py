@@ -6,6 +6,8 @@ import pytest
 from cuda.bindings import nvjitlink
 from cuda.core import Linker, LinkerOptions, ObjectCode, Program
 
+from cutesting import child
+
 ELF = b"\x7fELF"
 CALLER = 'extern __device__ int answer(); extern "C" __global__ void ask(int *x) { *x = answer() + 1; }'
 CALLEE = '__device__ int answer() { return 41; } extern "C" __global__ void spare() {}'
@@ -116,3 +118,21 @@ def test_nvjitlink_takes_the_flag_of_every_option():
 def test_bad_input_is_refused(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def test_a_linker_may_pass_between_threads():
+    """Left to itself, nvJitLink crashes in the second round."""
+    code = """
+        import atexit
+        from concurrent.futures import ThreadPoolExecutor
+        from cuda.core import Linker, ObjectCode
+        ptx = ObjectCode.from_ptx(b".version 8.0\\n.target sm_80\\n.address_size 64\\n.visible .entry e() { ret; }")
+        def new():
+            return Linker(ptx, options={"arch": "sm_80", "no_cache": True})
+        with ThreadPoolExecutor(1) as other:
+            for _ in range(3):
+                other.submit(new().close).result()
+                assert other.submit(new().link, "cubin").result().code == other.submit(new).result().link("cubin").code
+        atexit.register(lambda: print(new().link("cubin").code[1:4].decode()))
+    """
+    assert child.run(code) == "ELF"

@@ -7,7 +7,7 @@ import pytest
 from cuda.core import system
 from cuda.core.system.typing import DeviceArch, FieldId
 
-from cutesting import environment
+from cutesting import environment, subjects
 
 
 @pytest.fixture
@@ -66,6 +66,13 @@ def test_inforom(first, second):
 def test_repairs_and_addressing(first, second):
     assert read(first.repair_status, "channel_repair_pending tpc_repair_pending") == [True, False]
     assert (first.addressing_mode, second.addressing_mode) == ("ats", None)
+
+
+@pytest.mark.skipif(environment.major() >= 13 or subjects.core_is_peer(), reason="it is about ours on CUDA 12's NVML")
+def test_what_needs_a_newer_driver_says_which(first):
+    for read_it in (lambda: first.addressing_mode, lambda: first.repair_status.tpc_repair_pending):
+        with pytest.raises(NotImplementedError, match="CUDA 13"):
+            read_it()
 
 
 def test_clocks(first, second):

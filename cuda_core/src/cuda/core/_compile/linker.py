@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import functools
 import re
+import sys
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from cuda.core._base.options import as_options
 from cuda.core._compile._native import JitLink, nvjitlink_version
@@ -18,6 +19,8 @@ from cuda.core.typing import CompilerBackendType, ObjectCodeFormatType
 
 if TYPE_CHECKING:
     from cuda.core._compile.driver_link import DriverLink
+
+_Result = TypeVar("_Result")
 
 
 @dataclass
@@ -82,14 +85,47 @@ def _backend() -> CompilerBackendType:
     return CompilerBackendType.NVJITLINK
 
 
-def _new_link(options: LinkerOptions) -> JitLink | DriverLink:
+def _on_a_new_thread(work: Callable[[], _Result]) -> _Result:
+    """nvJitLink leaves pointers into a link's memory with each thread that worked on it.
+
+    If another thread then frees that memory, the first crashes in its next link. So that thread must have no next one.
+    """
+    if sys.is_finalizing():
+        return work()
+    results: list[_Result] = []
+    errors: list[BaseException] = []
+
+    def run() -> None:
+        try:
+            results.append(work())
+        except BaseException as error:
+            errors.append(error)
+
+    thread = threading.Thread(target=run, name="cuda.core linker", daemon=True)
+    try:
+        thread.start()
+    except RuntimeError:
+        return work()  # Some versions of Python start no thread for an atexit function.
+    thread.join()
+    if errors:
+        raise errors.pop()
+    return results.pop()
+
+
+def _new_link(options: LinkerOptions, inputs: list[tuple[str, bytes, bytes]]) -> JitLink | DriverLink:
+    def filled(link: JitLink | DriverLink) -> JitLink | DriverLink:
+        for each in inputs:
+            link.add(*each)
+        return link
+
     if _backend() is CompilerBackendType.DRIVER:
         from cuda.core._compile.driver_link import DriverLink
 
-        return DriverLink(options)
+        return filled(DriverLink(options))
     if options.incremental:
         _require_nvjitlink("incremental", (13, 2))
-    return JitLink(options.as_bytes())
+    flags = options.as_bytes()
+    return _on_a_new_thread(lambda: filled(JitLink(flags)))
 
 
 def _require_nvjitlink(feature: str, least: tuple[int, int]) -> None:
@@ -127,12 +163,13 @@ class Linker:
         self._lock = threading.Lock()
         self._completed = False
         self._last_logs: tuple[str, str] | None = None
-        self._link: JitLink | DriverLink | None = _new_link(self._options)
+        inputs = []
         for code in object_codes:
             name = code.name or (code.code if isinstance(code.code, str) else f"<{code.code_type}>")
             if not (data := code._bytes()):
                 raise ValueError(f"the {code.code_type} {name} is empty")
-            self._link.add(code.code_type, data, c_string(name, "an ObjectCode's name"))
+            inputs.append((str(code.code_type), data, c_string(name, "an ObjectCode's name")))
+        self._link: JitLink | DriverLink | None = _new_link(self._options, inputs)
 
     @classmethod
     def which_backend(cls) -> CompilerBackendType:
@@ -159,6 +196,11 @@ class Linker:
         """To `cubin`. From LTO-IR with `link_time_optimization`, also to `ltoir`, or with the option `ptx` to `ptx`."""
         if target_type not in ("cubin", "ptx", "ltoir"):
             raise ValueError(f"Unsupported target type: {target_type}. A Linker makes 'cubin', 'ptx' or 'ltoir'.")
+        # The lock is taken there, so that it is held until the end even if this thread is interrupted.
+        code = _on_a_new_thread(lambda: self._output(target_type))
+        return ObjectCode._init(code, target_type, self._options.name or "")
+
+    def _output(self, target_type: ObjectCodeFormatType | str) -> bytes:
         with self._lock:
             link = self._live()
             if target_type == "ptx" and not self._options.link_time_optimization:
@@ -172,7 +214,7 @@ class Linker:
                 self._completed = True
             code = _linked_ltoir(link) if target_type == "ltoir" else link.output(str(target_type))
             self._last_logs = link.error_log(), link.info_log()
-        return ObjectCode._init(code, target_type, self._options.name or "")
+        return code
 
     def get_error_log(self) -> str:
         """The linker's errors so far."""

@@ -67,7 +67,7 @@ class ProcessInfo(Wrapper):
 
 
 def _repairs(handle: int) -> Any:
-    return since_13("device_get_repair_status")(handle)
+    return since_13("device_get_repair_status", handle)
 
 
 class RepairStatus(Wrapper, Local):

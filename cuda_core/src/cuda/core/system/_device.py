@@ -137,7 +137,7 @@ class Device(Wrapper):
         lambda gpu: nvml.device_get_c2c_mode_info_v(gpu).is_c2c_enabled, "Whether it has a chip-to-chip link to a CPU."
     )
     addressing_mode = Reading(
-        lambda gpu: _ADDRESSING.find(since_13("device_get_addressing_mode")(gpu).value),
+        lambda gpu: _ADDRESSING.find(since_13("device_get_addressing_mode", gpu).value),
         "How it reaches ordinary host memory, or None if it cannot. Needs CUDA 13.",
     )
     is_display_connected = flag(nvml.device_get_display_mode, "Whether a monitor is plugged in.")

@@ -23,10 +23,16 @@ def start() -> None:
     nvml.init_v2()
 
 
-def since_13(function: str) -> Any:
+def since_13(function: str, handle: int) -> Any:
     if not hasattr(nvml, function):
         raise NotImplementedError(f"NVML's {function} came with CUDA 13. Install cuda-bindings 13 or later.")
-    return getattr(nvml, function)
+    try:
+        return getattr(nvml, function)(handle)
+    except RuntimeError as error:
+        # The bindings have no public name for it.
+        if type(error).__name__ != "FunctionNotFoundError":
+            raise
+        raise NotImplementedError(f"NVML's {function} needs a driver for CUDA 13 or later") from error
 
 
 def set_bits(mask: int) -> list[int]:
