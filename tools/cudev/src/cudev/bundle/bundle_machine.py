@@ -184,12 +184,15 @@ def driver_release() -> str:
     return found[1] if found else "unknown"
 
 
-def control_variables(env: dict[str, str], scratch: Path) -> dict[str, str] | None:
-    """Those under which the suites run on the machine's own packages. None if it has none."""
+def control_variables(env: dict[str, str], scratch: Path, *, required: bool) -> dict[str, str] | None:
+    """Those under which the suites run on the machine's own packages. None if it has none that work."""
     path = [entry for entry in env["PYTHONPATH"].split(os.pathsep) if entry != str(scratch / "site")]
     env = env | {"PYTHONPATH": os.pathsep.join(path)}
     code = "from cuda import bindings, core; print(bindings.__file__); print(core.__file__)"
     found = subprocess.run([sys.executable, "-c", code], cwd=scratch, env=env, capture_output=True, text=True)
+    if found.returncode != 0 and required:
+        reason = found.stderr.strip().rpartition("\n")[2] or f"status {found.returncode}"
+        raise StopError(UNAVAILABLE, f"this Python's own cuda.core does not import: {reason}", "Leave out --control.")
     if found.returncode != 0:
         return None
     bindings, core = (str(Path(line).parents[2]) for line in found.stdout.splitlines()[-2:])

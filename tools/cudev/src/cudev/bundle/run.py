@@ -80,10 +80,10 @@ def run(bundle: Path, arguments: argparse.Namespace, summary: dict[str, Any]) ->
         wants_benchmarks = (
             not (simulated or arguments.pytest or launcher) if arguments.benchmarks is None else arguments.benchmarks
         )
-        if (arguments.control or wants_benchmarks) and (control := bundle_machine.control_variables(env, scratch)):
+        if (arguments.control or wants_benchmarks) and (
+            control := bundle_machine.control_variables(env, scratch, required=arguments.control)
+        ):
             sides["control"] = control
-        elif arguments.control:
-            raise StopError(UNAVAILABLE, "this Python has no cuda.core of its own.", "Leave out --control.")
         runner = bundle_suites.SuiteRunner(
             bundle / "suites", scratch, deadline, arguments.test_seconds, launcher, arguments.pytest
         )

@@ -11,7 +11,7 @@ import pytest
 from cudev.base.errors import UsageError
 from cudev.base.files import sha256
 from cudev.bundle import bundle_benchmarks, bundle_suites, contents, run, writer
-from cudev.bundle.bundle_machine import FORMAT, MANIFEST
+from cudev.bundle.bundle_machine import FORMAT, MANIFEST, StopError, control_variables
 from cudev.project import platforms
 
 ENDINGS = """
@@ -115,6 +115,14 @@ def test_the_control_shows_whose_fault_a_failure_is(tmp_path, capfd):
     ours = run_suite(tmp_path, "def test_a(): assert 0\ndef test_b(): assert 0")
     control = run_suite(tmp_path, "def test_a(): pass\ndef test_b(): assert 0")
     assert run.blame([ours], [control]) == {"ours_alone": ["test_it::test_a"], "both": ["test_it::test_b"]}
+
+
+def test_a_control_that_does_not_import_says_why(tmp_path):
+    (tmp_path / "cuda.py").write_text("raise ImportError('its bindings are too old')")
+    env = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    assert control_variables(env, tmp_path, required=False) is None
+    with pytest.raises(StopError, match="ImportError: its bindings are too old"):
+        control_variables(env, tmp_path, required=True)
 
 
 def test_benchmarks_give_the_mean_and_the_worst(tmp_path):
