@@ -26,7 +26,7 @@ _SECTION = re.compile(r"(?ms)^### ([^\n]+)(.*?)(?=^#|\Z)")
 type Navigation = list[str | dict[str, "str | Navigation"]]
 
 
-def build_site(workspace: Workspace, commands_page: str) -> Path:
+def build_site(workspace: Workspace, commands_page: str, *, pinned: bool = False) -> Path:
     repository = workspace.repository
     if not (repository.root / CONFIGURATION).is_file():
         raise UsageError(f"there is no {CONFIGURATION}.", "Restore it from git.")
@@ -36,7 +36,8 @@ def build_site(workspace: Workspace, commands_page: str) -> Path:
         files.remove_tree(source)
         files.write_text(source / "reference/commands.md", commands_page)
         home, *pages = copy_pages(repository.root, source)
-        *older, newest = {line.major: line for line in repository.registry.all_lines}.values()
+        lines = repository.registry.lines if pinned else repository.registry.all_lines
+        *older, newest = {line.major: line for line in lines}.values()
         others: Navigation = [_build_older(workspace, line, directory, source) for line in reversed(older)]
         api, plugin = _write_api(workspace, newest, repository.registry.packages, source)
         reference: Navigation = ["reference/commands.md", *api, *others]
