@@ -14,9 +14,20 @@ from cutesting import environment, subjects
 TESTS = Path(__file__).resolve().parent
 
 # These may import what only our package has.
-OURS_ALONE = ["compile", "*/test_import.py", "*/test_new_kinds.py", "*/test_pickles.py", "*/test_typing.py"]
+OURS_ALONE = ["compile/*", "*/test_import.py", "*/test_new_kinds.py", "*/test_pickles.py", "*/test_typing.py"]
 OURS_ALONE += ["*/test_device_identity.py", "*/test_windows.py", "*/test_wrong_arguments.py"]
-collect_ignore_glob = OURS_ALONE if subjects.core_is_peer() else []
+
+
+class LeftOut(pytest.Module):
+    def collect(self):
+        return []
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    """Not `collect_ignore`, which spares the files that a bundle names on the command line."""
+    if subjects.core_is_peer() and any(module_path.match(pattern) for pattern in OURS_ALONE):
+        return LeftOut.from_parent(parent, path=module_path)
+    return None
 
 
 def pytest_generate_tests(metafunc):

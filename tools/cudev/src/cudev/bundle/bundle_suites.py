@@ -41,7 +41,9 @@ class SuiteRunner:
     def run(self, suite: Mapping[str, Any], env: dict[str, str], name: str) -> ElementTree.Element:
         print(f"== {name}", file=sys.stderr, flush=True)
         (journal := self.scratch / "journal").write_text("")
-        env = {key: value for key, value in env.items() if key not in suite["unset"]} | suite["env"]
+        # These tell the tests that they are the control. Only run.py can have set them.
+        unset = {key for key in suite["unset"] if not key.startswith("CUDEV_PEER_")}
+        env = {key: value for key, value in env.items() if key not in unset} | suite["env"]
         env |= {"BUNDLE_JOURNAL": str(journal), "BUNDLE_TEST_SECONDS": str(self.test_seconds)}
         helpers = [str(self.root / path) for path in suite.get("python_path", ())]
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), *helpers, str(Path(__file__).parent)]))

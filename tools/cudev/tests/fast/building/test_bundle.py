@@ -83,10 +83,11 @@ def test_an_emulated_run_is_titled_so():
     assert run.title(machine) == "A, driver simulated; win-64, emulated by wine"
 
 
-def run_suite(directory, text, *, seconds=300, test_seconds=300):
+def run_suite(directory, text, *, seconds=300, test_seconds=300, unset=()):
     (directory / "test_it.py").write_text(text)
-    suite = {"files": ["test_it.py"], "markers": "", "env": {}, "unset": []}
+    suite = {"files": ["test_it.py"], "markers": "", "env": {}, "unset": unset}
     env = {"PYTHONPYCACHEPREFIX": sys.pycache_prefix or "", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    env |= dict.fromkeys(unset, "set")
     return bundle_suites.SuiteRunner(directory, directory, time.monotonic() + seconds, test_seconds).run(
         suite, env, "toy"
     )
@@ -115,6 +116,12 @@ def test_the_control_shows_whose_fault_a_failure_is(tmp_path, capfd):
     ours = run_suite(tmp_path, "def test_a(): assert 0\ndef test_b(): assert 0")
     control = run_suite(tmp_path, "def test_a(): pass\ndef test_b(): assert 0")
     assert run.blame([ours], [control]) == {"ours_alone": ["test_it::test_a"], "both": ["test_it::test_b"]}
+
+
+def test_the_control_knows_that_it_is_one(tmp_path, capfd):
+    text = "import os\ndef test_it(): assert 'CUDEV_PEER_CORE' in os.environ and 'OTHER' not in os.environ"
+    suite = run_suite(tmp_path, text, unset=["CUDEV_PEER_CORE", "OTHER"])
+    assert bundle_suites.count(suite) == {"passed": 1, "failed": 0, "skipped": 0}
 
 
 def test_a_control_that_does_not_import_says_why(tmp_path):
