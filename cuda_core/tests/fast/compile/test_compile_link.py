@@ -1,4 +1,4 @@
-"""Linking on the real nvJitLink, with no driver."""
+"""Linking on the real nvJitLink."""
 
 import functools
 
@@ -7,6 +7,7 @@ from cuda.bindings import nvjitlink
 from cuda.core import Linker, LinkerOptions, ObjectCode, Program
 
 from cutesting import child
+from cutesting.simulator import processes
 
 ELF = b"\x7fELF"
 CALLER = 'extern __device__ int answer(); extern "C" __global__ void ask(int *x) { *x = answer() + 1; }'
@@ -136,3 +137,15 @@ def test_a_linker_may_pass_between_threads():
         atexit.register(lambda: print(new().link("cubin").code[1:4].decode()))
     """
     assert child.run(code) == "ELF"
+
+
+def test_nvjitlink_reaches_the_driver_without_the_gil(simulator):
+    code = """
+        from cuda.core import Linker, ObjectCode
+        from cutesting.simulator import controls
+        (simulator := controls.load()).reset()
+        ptx = ObjectCode.from_ptx(b".version 8.0\\n.target sm_80\\n.address_size 64\\n.visible .entry e() { ret; }")
+        Linker(ptx, options={"arch": "sm_80"}).link("cubin")
+        print(sorted(simulator.calls_with_gil()))
+    """
+    assert child.run(code, env=processes.variables(simulator)) == "[]"

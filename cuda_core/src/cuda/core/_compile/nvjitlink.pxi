@@ -28,7 +28,14 @@ cdef class JitLink(Handle):
 
     def __cinit__(self, list options):
         cdef Strings strings = Strings(options)
-        status = jit.nvJitLinkCreate(&self.link, strings.count, strings.array)
+        cdef jit.nvJitLinkResult status
+        # It calls the driver, for its cache.
+        with nogil:
+            begin_compiling()
+            try:
+                status = jit.nvJitLinkCreate(&self.link, strings.count, strings.array)
+            finally:
+                end_compiling()
         # A failure may leave a handle too, for its log.
         if self.link != NULL:
             self.value, self.release, self.harmless = self.link, destroy_nvjitlink, True
