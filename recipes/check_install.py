@@ -13,7 +13,7 @@ from pathlib import Path
 KERNEL = 'extern "C" __global__ void scale(float *x) { x[threadIdx.x] *= 2; }'
 ARCH = "sm_80"
 # What an installation must bring. The driver's own libraries come with the machine.
-LIBRARIES = ("cudart", "nvrtc", "nvJitLink", "nvvm", "nvfatbin", "cufile")
+LIBRARIES = ("cudart", "nvrtc", "nvJitLink", "nvvm", "nvfatbin", *(["cufile"] if sys.platform == "linux" else []))
 
 
 def require(condition: object, failure: str) -> None:
@@ -38,9 +38,11 @@ def is_installed(path: str | None) -> bool:
 
 
 def check_libraries() -> None:
+    from cuda.bindings import _platform
     from cuda.pathfinder import load_nvidia_dynamic_lib
 
     for name in LIBRARIES:
+        _platform.load_undeclared_needs(name)
         path = load_nvidia_dynamic_lib(name).abs_path
         require(is_installed(path), f"{name} was loaded from {path}, outside this environment.")
 

@@ -62,7 +62,9 @@ def _check_member(path: str, cls: type, name: str, member: Member, result: Resul
         if (inner := getattr(cls, name).cls).__name__.startswith("_"):
             _check_struct(path, inner, item, result)
     elif item.kind in ("integer", "float"):
-        expect("numpy's kind", form.base.kind, "f" if item.kind == "float" else "i" if item.signed else "u")
+        # Text is int8 on every platform, as in NVIDIA's, though Arm's `char` has no sign.
+        is_signed = item.signed or (item.name == "char" and member.type.kind == "array")
+        expect("numpy's kind", form.base.kind, "f" if item.kind == "float" else "i" if is_signed else "u")
     # The rest are read through numpy, with the dtype that was just checked.
     if isinstance(getattr(cls(), name), int | float | numpy.number):
         layouts.check_value(member, name, cls._dtype.itemsize, cls.from_buffer, path)

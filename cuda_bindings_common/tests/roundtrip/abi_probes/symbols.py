@@ -1,5 +1,6 @@
 """The symbols that the bindings asked for, against the headers' macros and the real libraries' export tables."""
 
+import dataclasses
 import re
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,8 @@ def find_library(name: str, driver: Path, conda_pin: Path) -> Path | None:
     toolkit, file = environment.toolkit_root(), native.library_file(name)
     candidates = [driver / "cuda-compat" / file] if environment.target_platform() == "linux-64" else [driver / file]
     candidates += [toolkit / each / file for each in ("lib", "nvvm/lib64", "bin", "bin/x86_64", "nvvm/bin")]
+    # CUDA 12's wheel has NVVM without its version.
+    candidates += [toolkit / "nvvm/lib64/libnvvm.so"] * (name == "nvvm")
     if name in _OF_THE_DRIVER and environment.target_platform() != "linux-64":
         candidates += [toolkit / "lib/x64" / f"{name}.lib", *toolkit.glob(f"lib/stubs/{file.partition('.')[0]}.so")]
         return next(filter(Path.exists, candidates), None)
@@ -88,7 +91,8 @@ def _newer_than_library(subject: Subject, symbols: set[str], conda_pin: Path) ->
     if subject.library.shared_library in _OF_THE_DRIVER and environment.target_platform() == "linux-64":
         pinned = [path for name in subject.library.all_headers for path in conda_pin.glob(f"targets/*/include/{name}")]
     else:
-        pinned = [path for path in headers.toolkit().headers([subject.library]) if "shims" not in path.parts[-3:]]
+        own = dataclasses.replace(headers.toolkit(), newer=None).headers([subject.library])
+        pinned = [path for path in own if "shims" not in path.parts[-3:]]
     words = {word for path in pinned for word in re.findall(r"\w+", path.read_text(errors="replace"))}
     return {symbol for symbol in symbols if words and re.sub(r"_pt(sz|ds)$", "", symbol) not in words}
 

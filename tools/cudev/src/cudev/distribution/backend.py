@@ -137,17 +137,19 @@ class Backend:
         wheel = Wheel.read(retagged)
         if problem := next(binaries.problems(wheel, self.platform), ""):
             raise FailedError(f"{wheel.file_name}: {problem}.", "Its CMakeLists.txt must follow TARGET_PYTHON_SUFFIX.")
-        if not self.platform.is_windows:
-            return self.audit(retagged, work)
-        binaries.require_no_further_dll(wheel, cross, work)
-        return wheel
+        if self.platform.is_windows:
+            binaries.require_no_further_dll(wheel, cross, work)
+            return wheel
+        # For another processor, auditwheel can be asked only for the oldest glibc that will do.
+        binaries.require_old_glibc(self.audit(retagged, work, "auto"), self.platform)
+        return binaries.retagged(wheel, self.platform.wheel_tag)
 
-    def audit(self, built: Path, work: Path) -> Wheel:
+    def audit(self, built: Path, work: Path, policy: str = "") -> Wheel:
         """auditwheel gives the tag only to a wheel whose libraries and symbols deserve it."""
         files.remove_tree(work / "audited")
         env = {**self.workspace.environment("dist").variables(), "SOURCE_DATE_EPOCH": EPOCH}
         tag = self.platform.wheel_tag
-        command = ["auditwheel", "repair", f"--plat={tag}", "--only-plat", "-z0", "-w", "audited", str(built)]
+        command = ["auditwheel", "repair", f"--plat={policy or tag}", "--only-plat", "-z0", "-w", "audited", str(built)]
         run_logged(f"auditing {built.name}", command, work, env, work / "auditwheel.log")
         wheel = Wheel.read(next((work / "audited").iterdir()))
         if grafted := [Path(name).name for name in wheel.files if ".libs/" in name]:

@@ -37,6 +37,14 @@ def retagged(wheel: Wheel, platform_tag: str) -> Wheel:
     return replace(changed, files={**wheel.files, description: text})
 
 
+def require_old_glibc(audited: Wheel, platform: Platform) -> None:
+    if not set(audited.platform.split(".")) & set(platform.accepted_tags):
+        raise FailedError(
+            f"auditwheel gives {audited.file_name}, which needs a newer system than {platform.wheel_tag}.",
+            "Build it with the pinned cross compiler, whose C library is old enough.",
+        )
+
+
 def require_no_further_dll(wheel: Wheel, cross: Cross, scratch: Path) -> None:
     """What auditwheel does for Linux. CUDA's DLLs are loaded at run time, and so are not among a module's imports."""
     for name in (name for name in wheel.files if name.endswith((".pyd", ".dll"))):
