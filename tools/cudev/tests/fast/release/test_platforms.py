@@ -192,3 +192,10 @@ def test_dependencies_follow_the_platforms_markers_and_the_extras(tmp_path, monk
             None, ["ours[all]"], tmp_path / platform, platforms.named(platform), "3.12", [ours]
         )
         assert {path.name.partition("-")[0] for path in found} == {"ours", "kit", "rtc", expected}
+
+
+def test_an_arm_wheel_may_need_no_later_glibc_than_its_tag():
+    arm = platforms.named("linux-aarch64")
+    binaries.require_old_glibc(wheel(platform="manylinux2014_aarch64.manylinux_2_17_aarch64"), arm)
+    with pytest.raises(FailedError, match="needs a newer system than manylinux_2_28_aarch64"):
+        binaries.require_old_glibc(wheel(platform="manylinux_2_34_aarch64"), arm)
