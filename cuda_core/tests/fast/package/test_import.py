@@ -56,7 +56,7 @@ def test_of_two_halves_the_bindings_choose(tmp_path):
     shutil.copytree(PACKAGE, copy, copy_function=shutil.copyfile)
     shutil.copytree(copy / f"cu{MAJOR}", copy / "cu98")
     (copy / "_floors.py").write_text(f"FLOORS = { ({**FLOORS, 98: '98.0.0', 99: '99.0.0'}) }")
-    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r})\n{IMPORT_WITH_VERSION}"
+    code = f"import cuda; cuda.__path__ = [{str(copy.parent)!r}, *cuda.__path__]\n{IMPORT_WITH_VERSION}"
     assert Path(child.fork(code, "98.1.0")).is_relative_to(copy / "cu98")
     assert Path(child.fork(code, FLOOR)).parents[1] == copy / f"cu{MAJOR}"
     assert "not built for" in child.fork(code, "99.0.0")
