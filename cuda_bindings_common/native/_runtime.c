@@ -20,6 +20,7 @@
 #include "runtime/spans.c"
 #include "runtime/structs.c"
 #include "runtime/struct_members.c"
+#include "runtime/attributes.c"
 #include "runtime/arguments.c"
 #include "runtime/lengths.c"
 #include "runtime/calls.c"

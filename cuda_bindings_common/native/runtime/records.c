@@ -6,7 +6,7 @@ static Spares spare_records;
 static NOINLINE Record *make_record(PyTypeObject *cls, cb_type *ctype, Block *block, char *view) {
     Record *record = block ? new_instance(&spare_records, cls) : NULL;
     if (!record) return Py_XDECREF(block), NULL;
-    record->ctype = ctype, record->block = block, record->views = NULL;
+    record->ctype = ctype, record->block = block, record->views = NULL, record->address_method = NULL;
     record->data = view ? view : block->data, record->is_whole = !view;
     PyObject_GC_Track(record);
     return record;
@@ -24,6 +24,7 @@ static PyObject *load_record(cb_type *ctype, char *place, Block *owner) {
 }
 
 static void forget_views(Record *record) {
+    Py_CLEAR(record->address_method);
     PyObject **views = record->views;
     if (!views) return;
     record->views = NULL;
@@ -53,6 +54,7 @@ static void free_record(Record *record) {
 static int traverse_record(Record *record, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(record));
     Py_VISIT(record->block);
+    Py_VISIT(record->address_method);
     for (uint32_t index = 0; record->views && index < record->ctype->length; index++) Py_VISIT(record->views[index]);
     return 0;
 }
@@ -76,6 +78,7 @@ static PyType_Spec record_spec = {
         {Py_tp_dealloc, free_record},
         {Py_tp_traverse, traverse_record},
         {Py_tp_repr, show_record},
+        GET_ATTRIBUTE_SLOT,
         {0},
     },
 };

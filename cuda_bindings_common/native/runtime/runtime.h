@@ -77,6 +77,7 @@ typedef struct {
     cb_type *ctype;
     Block *block;
     PyObject **views; /* for each member, the views that were last read or the array last assigned; none holds the record */
+    PyObject *address_method; /* `getPtr`, once it has been read */
     bool is_whole;    /* no view, which might be the first item of an array */
 } Record;
 
@@ -96,6 +97,11 @@ static PyTypeObject *BlockType, *PinType, *HandleType, *RecordType, *StructsType
 static inline bool is_handle(PyObject *value) { return PyObject_TypeCheck(value, HandleType); }
 static inline bool is_record(PyObject *value) { return PyObject_TypeCheck(value, RecordType); }
 static inline bool is_structs(PyObject *value) { return PyObject_TypeCheck(value, StructsType); }
+
+/* In attributes.c. */
+static PyObject *get_attribute(PyObject *instance, PyObject *name);
+/* The last of a class's slots. Without a GIL it ends them. */
+#define GET_ATTRIBUTE_SLOT {HAS_GIL ? Py_tp_getattro : 0, get_attribute}
 
 /* In wrappers.c. */
 static cb_start call_first, call_generally;

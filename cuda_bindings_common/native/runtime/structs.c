@@ -268,6 +268,7 @@ static PyType_Spec structs_spec = {
         {Py_sq_item, structs_item},
         {Py_mp_subscript, structs_subscript},
         {Py_bf_getbuffer, export_structs},
+        GET_ATTRIBUTE_SLOT,
         {0},
     },
 };

@@ -154,6 +154,7 @@ def members(module: Module) -> Iterator[Case]:
         if struct.kind is not Kind.RECORD or name.startswith(("_", "anon_")):
             continue
         add("make a struct", name, "", f"m.{name}()")
+        add("address of a struct", name, f"s = m.{name}()", "s.ptr" if module.library.is_direct else "s.getPtr()")
         if module.library.is_direct:
             add("compare structs", name, f"s, v = m.{name}(), m.{name}()", "s == v")
             add("struct from an address", name, "", f"m.{name}.from_ptr(room)")

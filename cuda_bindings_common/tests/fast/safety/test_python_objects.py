@@ -261,3 +261,40 @@ def test_a_list_with_one_wrong_item_changes_nothing():
         with pytest.raises(OverflowError):
             setattr(struct, member, [4, 5, 2**40])
         assert list(getattr(struct, member)) == [1, 2, 3]
+
+
+@pytest.mark.parametrize(("base", "member"), [(driver.CUDA_MEMCPY2D, "Height"), (nvml.Memory, "used")])
+def test_a_member_that_was_read_before_follows_changes_to_its_class(base, member):
+    class Parent(base):
+        def __setattr__(self, name, value):
+            object.__setattr__(self, name, value)
+
+    struct = type("Child", (Parent,), {})()
+    setattr(struct, member, 5)
+    vars(struct)[member] = 6
+    assert [getattr(struct, member) for _ in range(3)] == [5, 5, 5]
+    setattr(Parent, member, property(lambda self: 7))
+    assert getattr(struct, member) == 7
+    delattr(Parent, member)
+    assert getattr(struct, member) == 5
+
+
+def test_the_address_method_follows_its_struct_and_keeps_the_memory():
+    class Buffer(bytearray):
+        pass
+
+    struct, buffer = driver.CUDA_MEMCPY2D(), Buffer(8)
+    struct.srcHost, struct.Height = buffer, 9
+    method, address, watched = struct.getPtr, struct.getPtr(), weakref.ref(buffer)
+    del struct, buffer
+    assert method() == address and driver.CUDA_MEMCPY2D(_ptr=address).Height == 9
+    watched().method = method
+    del method
+    gc.collect()
+    assert watched() is None
+
+    class Moved(driver.CUDA_MEMCPY2D):
+        def getPtr(self):
+            return super().getPtr() + 1
+
+    assert Moved(_ptr=address).getPtr() == address + 1
