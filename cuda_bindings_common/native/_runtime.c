@@ -45,7 +45,7 @@ COLD static int execute(PyObject *module) {
                   add_type(module, &BlockType, &block_spec) || add_type(module, &PinType, &pin_spec) ||
                   add_type(module, &HandleType, &handle_spec) || add_type(module, &RecordType, &record_spec) ||
                   add_type(module, &StructsType, &structs_spec) || add_type(module, &MemberType, &member_spec) ||
-                  add_from_ptr(module) || add_enum_call(module);
+                  add_type(module, &FromPtrType, &from_ptr_spec) || add_enum_call(module);
     return -failed;
 }
 

@@ -125,6 +125,7 @@ struct cb_type {
     uint32_t version, version_offset;
     /* Set at first use. */
     struct cb_span *spans;
+    PyObject *from_ptr;       /* bound to the class */
     PyObject *one_zero;       /* an `array.array` of this type */
 };
 

@@ -72,12 +72,9 @@ static int init_from_python(PyObject *instance, PyObject *args, PyObject *keywor
 }
 
 COLD static PyObject *construct_slowly(PyObject *cls, PyObject *const *args, Py_ssize_t count, PyObject *names) {
-    OWNED positional = PyTuple_New(count);
-    OWNED keywords = PyDict_New();
-    if (!positional || !keywords) return NULL;
-    for (Py_ssize_t index = 0; index < count; index++) PyTuple_SET_ITEM(positional, index, Py_NewRef(args[index]));
-    for (Py_ssize_t index = 0; names && index < PyTuple_GET_SIZE(names); index++)
-        if (PyDict_SetItem(keywords, PyTuple_GET_ITEM(names, index), args[count + index])) return NULL;
+    OWNED positional = NULL;
+    OWNED keywords = NULL;
+    if (unpack_call(args, count, names, &positional, &keywords)) return NULL;
     return PyType_Type.tp_call(cls, positional, keywords);
 }
 

@@ -72,13 +72,19 @@ static inline bool is_shared_bytes(PyObject *value) { return PyBytes_CheckExact(
 /* Writing to any other `bytes` is how programs have always received NVRTC's output. */
 static inline bool is_writable(const Pin *pin) { return !pin->view.readonly || PyBytes_Check(pin->view.obj); }
 
+/* Before NumPy 2.3, its truth values claim to be integers. */
+static inline bool has_index(PyObject *value) {
+    PyTypeObject *cls = Py_TYPE(value);
+    return cls->tp_as_number && cls->tp_as_number->nb_index && strncmp(cls->tp_name, "numpy.bool", strlen("numpy.bool"));
+}
+
 /* NumPy's scalars offer their own storage as a buffer, but stand for their value as Python's numbers do. An array is a
  * sequence, even with no dimensions. Where C is told a buffer's length, a float can only be meant as data. */
 static inline bool is_buffer(const cb_field *field, PyObject *value) {
     if (!PyObject_CheckBuffer(value)) return false;
     PyNumberMethods *methods = Py_TYPE(value)->tp_as_number;
     if (!methods || !methods->nb_float || PySequence_Check(value)) return true;
-    return !methods->nb_index && field->role == CB_BUFFER;
+    return !has_index(value) && field->role == CB_BUFFER;
 }
 
 static NOINLINE int object_to_address(const cb_field *field, PyObject *value, void **out, PyObject **target) {
@@ -93,7 +99,7 @@ static NOINLINE int object_to_address(const cb_field *field, PyObject *value, vo
     } else {
         PyNumberMethods *methods = Py_TYPE(value)->tp_as_number;
         bool is_float = PyFloat_Check(value) || PyObject_CheckBuffer(value);
-        if (methods && (methods->nb_index || (methods->nb_int && !is_float))) return to_raw_address(field, value, out);
+        if (has_index(value) || (methods && methods->nb_int && !is_float)) return to_raw_address(field, value, out);
         return WRONG_TYPE(field, "an address, a buffer or None", value);
     }
     if (!(*target = (PyObject *)pin)) return -1;

@@ -92,7 +92,7 @@ typedef struct {
     PyObject *weak_references;
 } Structs;
 
-static PyTypeObject *BlockType, *PinType, *HandleType, *RecordType, *StructsType, *MemberType;
+static PyTypeObject *BlockType, *PinType, *HandleType, *RecordType, *StructsType, *MemberType, *FromPtrType;
 
 static inline bool is_handle(PyObject *value) { return PyObject_TypeCheck(value, HandleType); }
 static inline bool is_record(PyObject *value) { return PyObject_TypeCheck(value, RecordType); }
@@ -178,4 +178,14 @@ static NOINLINE int append_new(PyObject *list, PyObject *item) {
 COLD static PyObject *joined(const char *separator, PyObject *list) {
     OWNED text = PyUnicode_FromString(separator);
     return text ? PyUnicode_Join(text, list) : NULL;
+}
+
+/* Gives a vector call's arguments as a tuple and a dict, which the caller drops even after a failure. */
+COLD static int unpack_call(PyObject *const *args, Py_ssize_t count, PyObject *names, PyObject **positional, PyObject **keywords) {
+    if (!(*positional = PyTuple_New(count))) return -1;
+    for (Py_ssize_t index = 0; index < count; index++) PyTuple_SET_ITEM(*positional, index, Py_NewRef(args[index]));
+    if (!(*keywords = PyDict_New())) return -1;
+    for (Py_ssize_t index = 0; names && index < PyTuple_GET_SIZE(names); index++)
+        if (PyDict_SetItem(*keywords, PyTuple_GET_ITEM(names, index), args[count + index])) return -1;
+    return 0;
 }

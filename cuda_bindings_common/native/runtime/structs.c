@@ -107,15 +107,22 @@ static PyObject *structs_over(PyTypeObject *cls, PyObject *args) {
     return pin ? view_pinned(cls, ctype, pin, kept) : NULL;
 }
 
-/* Parsing would take as long as the rest of the call. */
-static inline PyObject *only_argument(PyObject *args, PyObject *keywords) {
-    return !keywords && PyTuple_GET_SIZE(args) == 1 ? PyTuple_GET_ITEM(args, 0) : NULL;
+/* PyArg_ParseTupleAndKeywords for a vector call. It takes longer than the rest, so a lone argument is spared it. */
+COLD static int parse_call(PyObject *const *args, Py_ssize_t count, PyObject *names, const char *format, char **parameters, ...) {
+    OWNED positional = NULL;
+    OWNED keywords = NULL;
+    if (unpack_call(args, count, names, &positional, &keywords)) return -1;
+    va_list outputs;
+    va_start(outputs, parameters);
+    int is_parsed = PyArg_VaParseTupleAndKeywords(positional, keywords, format, parameters, outputs);
+    va_end(outputs);
+    return is_parsed ? 0 : -1;
 }
 
-static PyObject *structs_from_buffer(PyTypeObject *cls, PyObject *args, PyObject *keywords) {
-    PyObject *buffer = only_argument(args, keywords);
+static PyObject *structs_from_buffer(PyTypeObject *cls, PyObject *const *args, Py_ssize_t given, PyObject *names) {
+    PyObject *buffer = given == 1 && !names ? args[0] : NULL;
     cb_type *ctype = description(cls);
-    if (!ctype || (!buffer && !PyArg_ParseTupleAndKeywords(args, keywords, "O:from_buffer", (char *[]){"buffer", NULL}, &buffer))) return NULL;
+    if (!ctype || (!buffer && parse_call(args, given, names, "O:from_buffer", (char *[]){"buffer", NULL}, &buffer))) return NULL;
     OWNED pin = (PyObject *)pin_buffer(buffer, PyBUF_STRIDES);
     if (!pin) return NULL;
     Py_ssize_t length = ((Pin *)pin)->view.len;
@@ -124,17 +131,18 @@ static PyObject *structs_from_buffer(PyTypeObject *cls, PyObject *args, PyObject
     return view_pinned(cls, ctype, pin, NULL);
 }
 
-static PyObject *structs_from_ptr(PyTypeObject *cls, PyObject *args, PyObject *keywords) {
+static PyObject *structs_from_ptr(PyTypeObject *cls, PyObject *const *args, Py_ssize_t given, PyObject *names) {
     static const cb_field field = {.owner = "from_ptr()", .name = "ptr"};
     static char *for_one[] = {"ptr", "readonly", "owner", NULL}, *for_array[] = {"ptr", "size", "readonly", "owner", NULL};
-    PyObject *address = only_argument(args, keywords), *size = NULL, *owner = Py_None;
+    PyObject *address = given == 1 && !names ? args[0] : NULL, *size = NULL, *owner = Py_None;
     int readonly = false;
     char *data;
     uint64_t count = 1;
     cb_type *ctype = description(cls);
     if (!ctype) return NULL;
-    if (!address && !(ctype->is_array ? PyArg_ParseTupleAndKeywords(args, keywords, "O|OpO:from_ptr", for_array, &address, &size, &readonly, &owner)
-                                      : PyArg_ParseTupleAndKeywords(args, keywords, "O|pO:from_ptr", for_one, &address, &readonly, &owner)))
+    if (ctype->kind != CB_STRUCTS) return PyErr_Format(PyExc_TypeError, "a %s has no from_ptr", short_name(ctype->name));
+    if (!address && (ctype->is_array ? parse_call(args, given, names, "O|OpO:from_ptr", for_array, &address, &size, &readonly, &owner)
+                                     : parse_call(args, given, names, "O|pO:from_ptr", for_one, &address, &readonly, &owner)))
         return NULL;
     if ((size && to_count(field.owner, "size", size, &count)) || to_raw_address(&field, address, &data)) return NULL;
     if (!data) return complain(PyExc_ValueError, &field, "must not be null (0)"), NULL;
@@ -145,20 +153,28 @@ static PyObject *structs_from_ptr(PyTypeObject *cls, PyObject *args, PyObject *k
     return (PyObject *)make_structs(cls, ctype, block, NULL, count);
 }
 
-/* The signature differs between the two kinds of class, so each takes its own `from_ptr` from the module. */
-COLD static int add_from_ptr(PyObject *module) {
+/* As a class method, but with the signature for this kind of class, and bound only once to a generated one. */
+static PyObject *bind_from_ptr(PyObject *descriptor, PyObject *instance, PyObject *owner) {
     static PyMethodDef methods[] = {
-        {"from_ptr", METHOD(structs_from_ptr), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+        {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
          "from_ptr($type, /, ptr, readonly=False, owner=None)\n--\n\n"
          "A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."},
-        {"from_ptr", METHOD(structs_from_ptr), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+        {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
          "from_ptr($type, /, ptr, size=1, readonly=False, owner=None)\n--\n\n"
          "A view of the `size` structs at `ptr`, which keeps `owner` alive."},
     };
-    OWNED one = PyDescr_NewClassMethod(StructsType, &methods[0]);
-    OWNED array = one ? PyDescr_NewClassMethod(StructsType, &methods[1]) : NULL;
-    return PyModule_AddObjectRef(module, "one_from_ptr", one) || PyModule_AddObjectRef(module, "array_from_ptr", array);
+    PyTypeObject *cls = owner && PyType_Check(owner) ? (PyTypeObject *)owner : Py_TYPE(instance ? instance : descriptor);
+    cb_type *ctype = description(cls);
+    if (!ctype) PyErr_Clear(); /* A call will say so. */
+    if (!ctype || ctype->cls != (PyObject *)cls) return PyCFunction_New(&methods[ctype && ctype->is_array], (PyObject *)cls);
+    if (!OBSERVE(ctype->from_ptr)) PUBLISH(ctype->from_ptr, PyCFunction_New(&methods[ctype->is_array], ctype->cls));
+    return Py_XNewRef(ctype->from_ptr);
 }
+
+static PyType_Spec from_ptr_spec = {
+    "cuda.bindings._runtime.FromPtr", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,
+    (PyType_Slot[]){{Py_tp_descr_get, bind_from_ptr}, {0}},
+};
 
 static PyObject *compare_structs(Structs *structs, PyObject *value, int operation) {
     if (operation != Py_EQ && operation != Py_NE) Py_RETURN_NOTIMPLEMENTED;
@@ -245,7 +261,7 @@ static PyType_Spec structs_spec = {
             {"_describe", describe_structs, METH_VARARGS | METH_CLASS},
             {"_zeros", METHOD(structs_zeros), METH_O | METH_CLASS},
             {"_over", METHOD(structs_over), METH_VARARGS | METH_CLASS},
-            {"from_buffer", METHOD(structs_from_buffer), METH_VARARGS | METH_KEYWORDS | METH_CLASS,
+            {"from_buffer", METHOD(structs_from_buffer), METH_FASTCALL | METH_KEYWORDS | METH_CLASS,
              "from_buffer($type, /, buffer)\n--\n\nA view of a buffer's memory, read-only if that is."},
             {"_require_writable", METHOD(structs_require_writable), METH_NOARGS},
             {0},

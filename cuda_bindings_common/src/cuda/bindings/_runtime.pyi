@@ -45,9 +45,9 @@ class Structs:
     def __getitem__(self, key: SupportsIndex | slice | str, /) -> Any: ...
     def __buffer__(self, flags: int, /) -> memoryview: ...
 
-# The class method `from_ptr`, for a class of one struct and for that of an array.
-one_from_ptr: Any
-array_from_ptr: Any
+class FromPtr:
+    """The class method `from_ptr`."""
+
 # The `__call__` of the enums' metaclass.
 call_enum: Any
 

@@ -118,6 +118,8 @@ def test_views_take_keywords_and_check_lengths():
     assert nvml.ProcessInfo.from_ptr(ptr=processes.ptr, size=3, owner=processes) == processes
     assert nvml.ProcessInfo.from_buffer(buffer=bytes(processes)) == processes
     assert list(inspect.signature(nvml.Memory.from_ptr).parameters) == ["ptr", "readonly", "owner"]
+    subclass = type("Subclass", (nvml.ProcessInfo,), {})
+    assert type(subclass.from_ptr(processes.ptr, 3)) is subclass
     for cls, length in ((nvml.Memory, 48), (nvml.Memory, 0), (nvml.ProcessInfo, 25)):
         with pytest.raises(ValueError, match=f"takes 24 bytes, and the buffer holds {length}"):
             cls.from_buffer(bytes(length))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, SupportsIndex, TypeGuard, TypeV
 import numpy
 from cuda.bindings._direct.annotations import Array
 from cuda.bindings._direct.arguments import MAX_OUTPUT_ITEMS
-from cuda.bindings._runtime import LengthError, Structs, array_from_ptr, checked_integer, one_from_ptr
+from cuda.bindings._runtime import FromPtr, LengthError, Structs, checked_integer
 
 if TYPE_CHECKING:
     from cuda.bindings._direct.members import Member
@@ -119,7 +119,7 @@ class Struct(Base):
         def from_ptr(cls: type[S], ptr: int, readonly: bool = False, owner: object = None) -> S: ...
 
     else:
-        from_ptr = one_from_ptr
+        from_ptr = FromPtr()
 
 
 class StructArray(Base):
@@ -135,7 +135,7 @@ class StructArray(Base):
         def from_ptr(cls: type[S], ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> S: ...
 
     else:
-        from_ptr = array_from_ptr
+        from_ptr = FromPtr()
 
     def _buffer(self) -> Array:
         try:
