@@ -153,27 +153,47 @@ static PyObject *structs_from_ptr(PyTypeObject *cls, PyObject *const *args, Py_s
     return (PyObject *)make_structs(cls, ctype, block, NULL, count);
 }
 
-/* As a class method, but with the signature for this kind of class, and bound only once to a generated one. */
-static PyObject *bind_from_ptr(PyObject *descriptor, PyObject *instance, PyObject *owner) {
-    static PyMethodDef methods[] = {
-        {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
-         "from_ptr($type, /, ptr, readonly=False, owner=None)\n--\n\n"
-         "A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."},
-        {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
-         "from_ptr($type, /, ptr, size=1, readonly=False, owner=None)\n--\n\n"
-         "A view of the `size` structs at `ptr`, which keeps `owner` alive."},
-    };
-    PyTypeObject *cls = owner && PyType_Check(owner) ? (PyTypeObject *)owner : Py_TYPE(instance ? instance : descriptor);
-    cb_type *ctype = description(cls);
-    if (!ctype) PyErr_Clear(); /* A call will say so. */
-    if (!ctype || ctype->cls != (PyObject *)cls) return PyCFunction_New(&methods[ctype && ctype->is_array], (PyObject *)cls);
-    if (!OBSERVE(ctype->from_ptr)) PUBLISH(ctype->from_ptr, PyCFunction_New(&methods[ctype->is_array], ctype->cls));
+/* For a class of one struct, and for that of an array. */
+static PyMethodDef from_ptr_methods[] = {
+    {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
+     "from_ptr($type, /, ptr, readonly=False, owner=None)\n--\n\n"
+     "A view of the struct at `ptr` that keeps `owner` alive, or a copy of it where there is no owner."},
+    {"from_ptr", METHOD(structs_from_ptr), METH_FASTCALL | METH_KEYWORDS,
+     "from_ptr($type, /, ptr, size=1, readonly=False, owner=None)\n--\n\n"
+     "A view of the `size` structs at `ptr`, which keeps `owner` alive."},
+};
+
+/* Like a `classmethod`, but it binds to a generated class only once. */
+typedef struct {
+    PyObject_HEAD
+    int is_array;
+} FromPtr;
+
+COLD static int init_from_ptr(FromPtr *descriptor, PyObject *args, PyObject *keywords) {
+    return PyArg_ParseTupleAndKeywords(args, keywords, "p", (char *[]){"is_array", NULL}, &descriptor->is_array) ? 0 : -1;
+}
+
+COLD static PyObject *unbound_from_ptr(FromPtr *descriptor, void *unused) {
+    return PyDescr_NewClassMethod(StructsType, &from_ptr_methods[descriptor->is_array]);
+}
+
+static PyObject *bind_from_ptr(FromPtr *descriptor, PyObject *instance, PyObject *owner) {
+    PyTypeObject *cls = owner && PyType_Check(owner) ? (PyTypeObject *)owner : Py_TYPE(instance ? instance : (PyObject *)descriptor);
+    PyMethodDef *method = &from_ptr_methods[descriptor->is_array];
+    cb_type *ctype = is_generated(cls) ? description(cls) : NULL;
+    if (!ctype) return PyCFunction_New(method, (PyObject *)cls);
+    if (!OBSERVE(ctype->from_ptr)) PUBLISH(ctype->from_ptr, PyCFunction_New(method, ctype->cls));
     return Py_XNewRef(ctype->from_ptr);
 }
 
 static PyType_Spec from_ptr_spec = {
-    "cuda.bindings._runtime.FromPtr", sizeof(PyObject), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,
-    (PyType_Slot[]){{Py_tp_descr_get, bind_from_ptr}, {0}},
+    "cuda.bindings._runtime.FromPtr", sizeof(FromPtr), 0, Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,
+    (PyType_Slot[]){
+        {Py_tp_getset, (PyGetSetDef[]){{"__func__", (getter)unbound_from_ptr}, {0}}},
+        {Py_tp_init, init_from_ptr},
+        {Py_tp_descr_get, bind_from_ptr},
+        {0},
+    },
 };
 
 static PyObject *compare_structs(Structs *structs, PyObject *value, int operation) {

@@ -48,6 +48,8 @@ class Structs:
 class FromPtr:
     """The class method `from_ptr`."""
 
+    def __init__(self, is_array: bool) -> None: ...
+
 # The `__call__` of the enums' metaclass.
 call_enum: Any
 

@@ -119,7 +119,7 @@ class Struct(Base):
         def from_ptr(cls: type[S], ptr: int, readonly: bool = False, owner: object = None) -> S: ...
 
     else:
-        from_ptr = FromPtr()
+        from_ptr = FromPtr(is_array=False)
 
 
 class StructArray(Base):
@@ -135,7 +135,7 @@ class StructArray(Base):
         def from_ptr(cls: type[S], ptr: int, size: int = 1, readonly: bool = False, owner: object = None) -> S: ...
 
     else:
-        from_ptr = FromPtr()
+        from_ptr = FromPtr(is_array=True)
 
     def _buffer(self) -> Array:
         try:
