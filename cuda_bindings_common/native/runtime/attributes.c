@@ -38,7 +38,7 @@ static PyObject *get_address_method(Record *record, void *unused) {
 }
 
 /* An instance's own attributes cannot hide any of these. */
-static NOINLINE PyObject *get_new_attribute(PyObject *instance, PyObject *name) {
+COLD static PyObject *get_new_attribute(PyObject *instance, PyObject *name) {
     PyTypeObject *cls = Py_TYPE(instance);
     PyObject *found = PyUnicode_CheckExact(name) ? _PyType_Lookup(cls, name) : NULL;
     Attribute learnt = {name, cls, cls->tp_version_tag};

@@ -127,7 +127,7 @@ static void set_count(Member *member, Structs *structs, uint64_t count) {
 
 /* These three take one struct. They return 1 once they have assigned the value, and 0 if it is none of theirs. */
 
-static int set_text(Member *member, Structs *structs, char *place, PyObject *value) {
+static NOINLINE int set_text(Member *member, Structs *structs, char *place, PyObject *value) {
     if (member->type->kind == CB_STR_ARRAY)
         return !PyUnicode_Check(value) ? 0 : store_str(&member->field, member->length, place, value) ? -1 : 1;
     void *text = NULL;
@@ -207,6 +207,8 @@ static int set_struct_member(Member *member, PyObject *instance, PyObject *value
     if (member->is_nested && (PyObject *)Py_TYPE(value) == member->type->cls && source->ctype == member->type && source->count == 1 &&
         !source->block->kept && !structs->block->kept)
         return memmove(place, source->data, source->ctype->size), 0;
+    if (member->type->kind == CB_STR && !member->is_pointer && !structs->array)
+        return set_text(member, structs, place, value) < 0 ? -1 : 0;
     return set_any(member, instance, value);
 }
 
