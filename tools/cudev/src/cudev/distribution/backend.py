@@ -142,7 +142,7 @@ class Backend:
             return wheel
         # For another processor, auditwheel can be asked only for the oldest glibc that will do.
         binaries.require_old_glibc(self.audit(retagged, work, "auto"), self.platform)
-        return binaries.retagged(wheel, self.platform.wheel_tag)
+        return Wheel.read(binaries.retagged(wheel, self.platform.wheel_tag).write(work / "audited"))
 
     def audit(self, built: Path, work: Path, policy: str = "") -> Wheel:
         """auditwheel gives the tag only to a wheel whose libraries and symbols deserve it."""
