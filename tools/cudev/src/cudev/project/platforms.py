@@ -150,6 +150,8 @@ _ARM = Platform(
     ),
     # A manylinux wheel, such as numpy's, takes it from the system.
     libraries=("libstdcxx *",),
+    # Before Python 3.11, auditwheel can tell glibc from musl only by what a module needs, and some need nothing.
+    wheel_linker_flags=f"{NATIVE.wheel_linker_flags} -Wl,--push-state,--no-as-needed,-lc,--pop-state",
 )
 _WINDOWS = Platform(
     "win-64",
@@ -171,7 +173,9 @@ BUILT = {HOST: NATIVE, **CROSS}
 
 def named(name: str) -> Platform:
     if name not in BUILT:
-        raise UsageError(f"cudev cannot build for the platform '{name}'.", suggest(name, BUILT))
+        # The nearest spelling to linux-arm64 is linux-64, which would mislead.
+        remedy = f"Choose from: {', '.join(BUILT)}." if "arm" in name.lower() else suggest(name, BUILT)
+        raise UsageError(f"cudev cannot build for the platform '{name}'.", remedy)
     return BUILT[name]
 
 

@@ -106,6 +106,7 @@ def test_what_a_platform_lacks_is_refused_with_what_it_has(toy):
         runs.choose(REAL.registry, "13", ["core-types"], ARM.name)
     assert "builds nothing for win-64" in toy.cudev("build", "--platform", "win-64", status=2).stderr
     assert "Did you mean 'win-64'?" in toy.cudev("build", "--platform", "Win64", status=2).stderr
+    assert "linux-aarch64" in toy.cudev("build", "--platform", "linux-arm64", status=2).stderr
 
 
 def test_the_slow_checks_cover_every_toolkit_of_every_platform(monkeypatch):

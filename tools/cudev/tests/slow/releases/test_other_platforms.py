@@ -26,15 +26,17 @@ def test_a_rehearsed_wheel_is_what_another_clone_builds_and_a_release_needs_it(c
     line = REPOSITORY.registry.lines_on(platform)[0]
     scheme = tags.scheme(REPOSITORY.registry.target(f"bindings-{line.name}"))
     tag = f"{scheme.prefix}{scheme.series}99rc1"
-    rehearsed = rehearse(tag, "3.12", "--platform", platform)
+    # The oldest, as the rows have a later one, and the tools know less of it.
+    python = REPOSITORY.registry.pythons_on(platform)[0]
+    rehearsed = rehearse(tag, python, "--platform", platform)
     (wheel,) = rehearsed.glob(f"*-{platforms.named(platform).wheel_tag}.whl")
-    refusal = clone.cudev("release", "check", tag, "--dist", rehearsed, "--python", "3.12", status=1).stderr
-    assert "for Python 3.12 is missing" in refusal and f"{platform} is missing" not in refusal
+    refusal = clone.cudev("release", "check", tag, "--dist", rehearsed, "--python", python, status=1).stderr
+    assert f"for Python {python} is missing" in refusal and f"{platform} is missing" not in refusal
 
     other = Checkout(tmp_path / "somewhere" / "else")
     clone.git("clone", "--quiet", ".", other.root)
     other.git("tag", tag)
-    other.cudev("dist", "bindings", "--tag", tag, "--python", "3.12", "--platform", platform, "--format", "wheel")
+    other.cudev("dist", "bindings", "--tag", tag, "--python", python, "--platform", platform, "--format", "wheel")
     assert wheel.read_bytes() == (other.root / "dist" / wheel.name).read_bytes()
 
 
