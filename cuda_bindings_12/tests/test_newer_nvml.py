@@ -47,7 +47,7 @@ def test_pip_and_cudev_take_the_same_header():
 @needs_build_tools
 @pytest.mark.parametrize("installed", [True, False])
 def test_pips_build_takes_that_wheels_header_alone_or_warns(tmp_path, installed):
-    site, include = tmp_path / "a site", tmp_path / "a site/nvidia/cu13/include"
+    site, include = tmp_path / "José's site", tmp_path / "José's site/nvidia/cu13/include"
     include.mkdir(parents=True)
     (include / "nvml.h").touch()
     (include / "cuda.h").touch()
@@ -56,7 +56,8 @@ def test_pips_build_takes_that_wheels_header_alone_or_warns(tmp_path, installed)
         (info / "METADATA").write_text("Name: some-headers\nVersion: 1\n")
         (info / "RECORD").write_text("nvidia/cu13/include/nvml.h,,\n")
     command = ["cmake", f"-DPython_EXECUTABLE={sys.executable}", "-DNEWER_HEADERS_WHEEL=some-headers", "-P"]
-    env = os.environ | {"PYTHONPATH": str(site), "CUDA_PYTHON_NEWER_HEADERS": ""}
+    # The encoding is that of a pipe on Windows.
+    env = os.environ | {"PYTHONIOENCODING": "cp1252", "PYTHONPATH": str(site), "CUDA_PYTHON_NEWER_HEADERS": ""}
     script = environment.COMMON / "cmake/newer_headers.cmake"
     done = subprocess.run([*command, script], cwd=tmp_path, env=env, capture_output=True, text=True, check=True)
     assert [path.name for path in tmp_path.glob("newer-headers/*")] == ["nvml.h"] * installed

@@ -67,8 +67,9 @@ function(cythonize name)
   list(TRANSFORM ARG_INCLUDE PREPEND "-I")
   add_custom_command(
     OUTPUT ${outputs}
-    COMMAND Python::Interpreter "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cythonize.py" "${directory}/${name}.dep" ${jobs}
-            -- -3 ${ARG_INCLUDE} ${ARG_FLAGS}
+    # Cython writes its dependency file in the default encoding, which on Windows is the user's code page.
+    COMMAND Python::Interpreter -X utf8 "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cythonize.py" "${directory}/${name}.dep"
+            ${jobs} -- -3 ${ARG_INCLUDE} ${ARG_FLAGS}
             -X freethreading_compatible=True,auto_pickle=False,emit_code_comments=$<IF:$<CONFIG:Debug>,True,False>
     DEPENDS ${ARG_SOURCES} ${ARG_DEPENDS} "${CMAKE_CURRENT_FUNCTION_LIST_DIR}/cythonize.py"
     DEPFILE "${directory}/${name}.dep"

@@ -27,7 +27,7 @@ if(Python_EXECUTABLE)
       "${CMAKE_COMMAND}" -E env --modify "PYTHONPATH=path_list_prepend:${GENERATOR}"
       "CUDA_PYTHON_NEWER_HEADERS=$ENV{CUDA_PYTHON_NEWER_HEADERS}" "${Python_EXECUTABLE}" -m)
   execute_process(COMMAND ${RUN_GENERATOR} cubindgen.build_facts "${CUDA_ROOT}" "${COMMON}" "${PLATFORM}"
-                  OUTPUT_VARIABLE facts COMMAND_ERROR_IS_FATAL ANY)
+                  OUTPUT_VARIABLE facts ENCODING UTF-8 COMMAND_ERROR_IS_FATAL ANY)
   cmake_language(EVAL CODE "${facts}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${CUDA_HEADER}" "${GENERATOR}/cubindgen/build_facts.py")
 

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -79,3 +82,11 @@ def test_cmake_is_told_of_every_file_that_it_builds(project, direct, tables):
         "TABLE_MODULES": [tables],
         "TWIN_MODULES": ["cytiny"],
     }
+
+
+def test_cmake_gets_a_path_in_utf8_whatever_the_code_page(project, tmp_path):
+    project.write("status_t f(void);")
+    (toolkit := tmp_path / "José 日本").symlink_to(project.toolkit.root)
+    command = [sys.executable, "-m", "cubindgen.build_facts", toolkit, project.common, "win-64"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert f"set(CUDA_HEADER [==[{toolkit}/include/cuda.h]==])" in printed.decode("utf-8")

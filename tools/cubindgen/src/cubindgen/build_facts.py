@@ -1,5 +1,6 @@
 """`python -m cubindgen.build_facts TOOLKIT COMMON PLATFORM` prints what CMake must know before the generator runs."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,7 +26,9 @@ def facts(toolkit_root: Path, common: Path, platform: str) -> dict[str, Sequence
 
 def _print_for_cmake(toolkit_root: str, common: str, platform: str) -> None:
     for name, values in facts(Path(toolkit_root), Path(common), platform).items():
-        print(f"set({name}", *(f"[==[{value}]==]" for value in values), ")")
+        words = " ".join(f"[==[{value}]==]" for value in values)
+        # On Windows, `print` would write a path in the user's code page, and CMake reads UTF-8.
+        sys.stdout.buffer.write(os.fsencode(f"set({name} {words})\n"))
 
 
 if __name__ == "__main__":
