@@ -132,7 +132,10 @@ def _solve(repository: Repository, existing: str, channels: Sequence[str], needs
             reason = re.sub(r"[\s│]+", " ", error.cause)
             missing = {*re.findall(r"No candidates were found for ([\w.-]+)", reason)} & asked - {*absent}
             if not missing:
-                remedy = "`pixi search cuda-toolkit` lists the toolkits on offer. Nothing was written."
+                remedy = (
+                    "Choose another version of the toolkit or the requirement that is named above, or add a --channel "
+                    "that has it. `pixi search NAME` lists what is on offer. Nothing was written."
+                )
                 raise UsageError(f"the environments cannot be solved: {error.cause}", remedy) from error
             absent += sorted(missing)
         else:

@@ -135,8 +135,9 @@ def test_an_existing_manifest_is_added_to_or_left_as_it_was(team):
     own += '\n[tasks]\ntest-20 = "make"\n'
     team.write("pixi.toml", own)
     before = contents(team.root)
-    with pytest.raises(UsageError, match="cannot be solved"):
+    with pytest.raises(UsageError, match="cannot be solved") as raised:
         initialise(team.root, ["20.9.9"], [])
+    assert "the toolkit or the requirement" in raised.value.remedy
     assert contents(team.root) == before
     assert initialise(team.root, ["20.1.0"], []).extended == ["pixi.toml"]
     assert team.read("pixi.toml").startswith(own)
