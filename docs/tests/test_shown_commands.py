@@ -28,7 +28,7 @@ GUIDES = {
     "add": r"libraries.toml.*\b[1-9]\d* passed",
     "add-to-core": r"--use_fast_math.*\b[1-9]\d* passed",
     "adopt": r"\A(?!.*kernels13).*reuse kernels-13.*kernels12",
-    "github": "CTK",
+    "github": r"CTK.*\b[1-9]\d* GPU rows did not run",
     "mend-a-binding": r"cuDeviceGetName\(.*char \*name.*\b[1-9]\d* passed",
     "moving": r"/.pixi/cudev/live/.*/cuda/bindings/__init__.py\nUnlinked",
     "read-an-abi-report": r"CUdevSmResource_st: its size went from 4 to 16.*struct-layout-changed: breaking",
