@@ -86,7 +86,7 @@ class _Trip:
         """Fetch what two of the checks need. Without a network, the others still run."""
         symbols, client = (
             CheckResult.on("symbols", line),
-            CheckResult.on("baseline", line, against="the given baseline"),
+            CheckResult.on("baseline", line, against="the given release"),
         )
         driver = None
         try:
