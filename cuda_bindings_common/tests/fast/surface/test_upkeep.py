@@ -1,4 +1,4 @@
-"""The report of hand-kept tables that `cudev line` shows for a new toolkit."""
+"""The report of hand-written tables that `cudev line` shows for a new toolkit."""
 
 from cuda.bindings import driver, nvrtc
 from cuda.bindings._irregular import attributes

@@ -1,4 +1,4 @@
-"""Prints `FILE: WHAT` for each hand-kept table that the bindings' toolkit has outgrown. `cudev line` runs it."""
+"""Prints `FILE: WHAT` for each hand-written table that the bindings' toolkit has outgrown. `cudev line` runs it."""
 
 import importlib.util
 import pkgutil

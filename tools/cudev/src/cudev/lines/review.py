@@ -24,7 +24,7 @@ class OpenDeclarationsError(UsageError):
 
 
 def take_snapshots(workspace: Workspace, line: Line) -> list[Drift]:
-    """Returns the hand-kept tables that fell behind. An error about open declarations lists them too."""
+    """Returns the hand-written tables that fell behind. An error about open declarations lists them too."""
     configuration = Configuration.prepare(workspace, line)
     packages = [package for package in workspace.repository.registry.packages if package.upkeep]
     try:
@@ -33,7 +33,9 @@ def take_snapshots(workspace: Workspace, line: Line) -> list[Drift]:
         if not (declarations := open_declarations.of(configuration)):
             raise
         # A toolkit that is named by its directory builds without them, which is enough to ask for the tables.
-        console.note(f"Open declarations: {len(declarations)}. Building without them, to check the hand-kept tables.")
+        console.note(
+            f"Open declarations: {len(declarations)}. Building without them, to check the hand-written tables."
+        )
         unreviewed = Configuration.prepare(workspace, DiskLine(**vars(line), directory=configuration.toolkit.root))
         raise OpenDeclarationsError(error, declarations, _tables_behind(unreviewed, packages)) from None
     for snapshot in taken:

@@ -152,7 +152,7 @@ class Package:
     private: bool = False
     # Whether the manual is made from its source, as a reference is from docstrings.
     in_manual: bool = False
-    # The Python program that names the hand-kept tables which a build's toolkit has outgrown.
+    # The Python program that names the hand-written tables which a build's toolkit has outgrown.
     upkeep: Annotated[str, texts.optional(texts.path)] = ""
     dev_version: Annotated[str, texts.optional(texts.dev_version)] = ""
 
