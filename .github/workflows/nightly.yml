@@ -125,6 +125,24 @@ jobs:
       - if: matrix.bundle && matrix.gpu
         run: python build/bundle/run.py --no-benchmarks
 
+  abi:
+    name: ${{ matrix.name }}
+    needs: plan
+    if: ${{ !inputs.commit && fromJSON(needs.plan.outputs.jobs).abi[0] }}
+    strategy:
+      fail-fast: false
+      matrix: { include: "${{ fromJSON(needs.plan.outputs.jobs).abi }}" }
+    runs-on: ubuntu-24.04
+    env: { CUDA: "${{ matrix.cuda }}", PLATFORM: "${{ matrix.platform }}" }
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with: { fetch-depth: 0, persist-credentials: false }
+      - uses: ./.github/actions/setup
+      - if: matrix.wine
+        run: sudo apt-get update && sudo apt-get install --yes --no-install-recommends wine wine64
+      - run: pixi run cudev abi check --cuda "$CUDA" --platform "$PLATFORM"
+      - run: pixi run cudev abi roundtrip --cuda "$CUDA" --platform "$PLATFORM"
+
   coverage:
     name: ${{ matrix.name }}
     needs: plan

@@ -8,7 +8,7 @@ from cudev.base.errors import FailedError, UsageError
 from cudev.ci.matrix_file import MATRIX_PATH, Matrix, Row, Runner
 from cudev.ci.plan import Plan, built_together
 from cudev.project import shipping
-from cudev.project.platforms import HOST
+from cudev.project.platforms import CROSS, HOST
 from cudev.project.registry import Line, Registry, Target
 
 _MOST_ENTRIES = 256
@@ -78,7 +78,7 @@ def _jobs(registry: Registry, matrix: Matrix, plan: Plan, list_name: str, only: 
         "tests": [_test_job(row, targets, plan) for row, targets in kept.items()],
     }
     if list_name == "nightly":
-        return jobs | _instrumented_jobs(majors, list(kept))
+        return jobs | _instrumented_jobs(majors, list(kept)) | {"abi": _emulated_abi_jobs(list(kept))}
     # The halves of a package make one sdist.
     sdists = dict.fromkeys(t.name if t.package.follows_line else t.package.name for t in wanted if t.name in in_build)
     smoke = {"name": f"source smoke / CUDA {', '.join(map(str, majors))}", "base": plan.base, "tag": plan.tag}
@@ -151,6 +151,19 @@ def _instrumented_jobs(majors: list[int], rows: list[Row]) -> Jobs:
             if major in runners
         ],
     }
+
+
+def _emulated_abi_jobs(rows: list[Row]) -> list[Mapping[str, object]]:
+    """A bundle has no compiler, so it can check neither a platform's snapshots nor its round trip."""
+    return [
+        {
+            "name": f"ABI / CUDA {series}, {platform} (emulated)",
+            "cuda": series,
+            "platform": platform,
+            "wine": CROSS[platform].is_windows,
+        }
+        for series, platform in dict.fromkeys((row.line.series, row.platform) for row in rows if row.is_bundled)
+    ]
 
 
 def _bundle_job(row: Row, targets: list[Target], plan: Plan, builders: Mapping[str, Runner]) -> dict[str, object]:

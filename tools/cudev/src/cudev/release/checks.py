@@ -1,6 +1,7 @@
 """Whether a tag may be released. Each check yields its problems, so that all are reported at once."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from packaging.version import Version
@@ -10,6 +11,8 @@ from cudev.base import git
 from cudev.base.errors import FailedError, UsageError
 from cudev.distribution.selection import select_platforms, select_pythons
 from cudev.project import tags
+from cudev.project.platforms import HOST
+from cudev.project.registry import Line, Target
 from cudev.project.versioning import RELEASE
 from cudev.release import contents
 from cudev.release.candidate import Candidate
@@ -37,7 +40,7 @@ def require_releasable(
         raise UsageError(f"{dist} is not a directory.", "Give --dist the directory that `cudev dist` wrote.")
     expected = select_pythons(candidate.registry, pythons)
     shipped = platforms_of(candidate, platforms)
-    problems = [*_notes(candidate), *_abi(candidate)]
+    problems = [*_notes(candidate), *_abi(candidate, shipped)]
     problems += contents.problems(candidate, dist, expected, shipped) if dist else ()
     if problems:
         raise NotReleasableError(candidate.name, problems)
@@ -75,30 +78,37 @@ def _notes(candidate: Candidate) -> Iterator[str]:
         yield f"{candidate.notes_path} {state} {candidate.where}. Write the release notes and commit them."
 
 
-def _abi(candidate: Candidate) -> Iterator[str]:
-    tag, previous = candidate.tag, baseline(candidate)
-    if previous is None:
+def _abi(candidate: Candidate, shipped: Sequence[str]) -> Iterator[str]:
+    if (previous := baseline(candidate)) is None:
         return
-    name, version = previous
+    for target in candidate.tag.targets:
+        for line in target.lines:
+            places = [HOST, *(platform for platform in line.platforms if platform in shipped)]
+            found = (_abi_problem(candidate, previous, target, line, platform) for platform in places)
+            # Only the first, as most changes show on every platform.
+            yield from islice(filter(None, found), 1)
+
+
+def _abi_problem(candidate: Candidate, previous: tuple[str, str], target: Target, line: Line, platform: str) -> str:
+    tag, (name, version) = candidate.tag, previous
     old = Version(version).release
     # A line's major and minor are its toolkit's, so its patch releases must be free to add.
     may_add = tag.release[:2] > old[:2] or (tag.line is not None and tag.release > old[:3])
     old_series = f"{old[0]}.{old[1]}" if tag.line else ""
-    for target in tag.targets:
-        for line in target.lines:
-            changes = history.changes_between(
-                candidate.repository, target.package, line, f"refs/tags/{name}", candidate.commit, old_series
-            )
-            if changes is None or tag.release[0] > old[0]:
-                continue
-            if changes.bump == "major":
-                findings, verb = changes.breaking, "breaks"
-                remedy = "Undo that, or accept it in ci/abi-breaks.toml" + ("" if tag.line else ", or raise the major")
-            elif changes.bump == "minor" and not may_add:
-                findings, verb = [*(finding for finding, _ in changes.accepted), *changes.compatible], "extends"
-                remedy = f"That calls for a new {'patch' if tag.line else 'minor'} version"
-            else:
-                continue
-            shown = ", ".join(finding.symbol for finding in findings[:_SYMBOLS_SHOWN])
-            more = f" and {len(findings) - _SYMBOLS_SHOWN} more" if len(findings) > _SYMBOLS_SHOWN else ""
-            yield f"{target.name} {verb} the ABI of {name}: {shown}{more}. {remedy}."
+    changes = history.changes_between(
+        candidate.repository, target.package, line, f"refs/tags/{name}", candidate.commit, old_series, platform
+    )
+    if changes is None or tag.release[0] > old[0]:
+        return ""
+    if changes.bump == "major":
+        findings, verb = changes.breaking, "breaks"
+        remedy = "Undo that, or accept it in ci/abi-breaks.toml" + ("" if tag.line else ", or raise the major")
+    elif changes.bump == "minor" and not may_add:
+        findings, verb = [*(finding for finding, _ in changes.accepted), *changes.compatible], "extends"
+        remedy = f"That calls for a new {'patch' if tag.line else 'minor'} version"
+    else:
+        return ""
+    shown = ", ".join(finding.symbol for finding in findings[:_SYMBOLS_SHOWN])
+    more = f" and {len(findings) - _SYMBOLS_SHOWN} more" if len(findings) > _SYMBOLS_SHOWN else ""
+    where = "" if platform == HOST else f" on {platform}"
+    return f"{target.name} {verb} the ABI of {name}{where}: {shown}{more}. {remedy}."

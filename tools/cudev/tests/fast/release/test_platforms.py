@@ -70,6 +70,19 @@ def test_a_release_that_lacks_a_platform_fails(project, platform):
     assert problems(project) == [f"the wheel of toy-low for Python 3.12 on {platform} is missing."]
 
 
+def test_a_break_on_one_platform_alone_stops_a_release(project):
+    differences = "version = 1\nabsent = [{}]\n"
+    project.write("low_21/api/surface.toml", 'version = 1\n[modules.low.functions]\na = "()"\nb = "()"\n')
+    project.write("low_21/api/platforms/win-64.toml", differences.format(""))
+    project.commit("v21.0.0")
+    project.write("low_21/api/platforms/win-64.toml", differences.format('"surface.modules.low.functions.b"'))
+    project.commit()
+    candidate = Candidate.find(project.repository, "v21.0.1")
+    with pytest.raises(checks.NotReleasableError, match=r"breaks the ABI of v21.0.0 on win-64: low\.b\."):
+        checks.require_releasable(candidate)
+    checks.require_releasable(candidate, platforms=["linux-64,linux-aarch64"])
+
+
 def test_a_check_can_be_narrowed_to_some_platforms(project):
     for path in project.dist.glob("*aarch64.whl"):
         path.unlink()
@@ -126,6 +139,19 @@ def test_wheels_and_bundles_are_made_on_linux_and_tested_on_the_real_runner(proj
     tests = {job["runner"]: job for job in made["tests"] if job["bundle"]}
     assert tests["windows"]["row"] == "py3.12, CTK 21.0.0 wheels, win-64"
     assert [job["bundle"] for job in made["bundles"]] == [tests[name]["bundle"] for name in ("windows", "arm")]
+
+
+def test_nightly_checks_the_abi_of_each_toolkit_once_on_each_platform(project):
+    project.write(
+        "ci/matrix.toml", f'{MATRIX}nightly = [{{}}, {{ platform = "win-64" }}, {{ platform = "win-64", ptds = true }}]'
+    )
+    registry = project.repository.registry
+    made = make_jobs(
+        registry, load_matrix(project.repository), for_everything(registry, ""), "nightly", Filter(registry.all_lines)
+    )
+    assert made["abi"] == [
+        {"name": "ABI / CUDA 21.0, win-64 (emulated)", "cuda": "21.0", "platform": "win-64", "wine": True}
+    ]
 
 
 def test_a_change_reaches_only_the_platforms_that_it_concerns(project):

@@ -64,14 +64,20 @@ def changes(old: State, new: State) -> Changes:
 
 
 def changes_between(
-    repository: Repository, package: Package, line: Line, old_ref: str, new_ref: str | None = None, old_series: str = ""
+    repository: Repository,
+    package: Package,
+    line: Line,
+    old_ref: str,
+    new_ref: str | None = None,
+    old_series: str = "",
+    platform: str = HOST,
 ) -> Changes | None:
     """Up to the working tree if there is no `new_ref`. None if `old_ref` has no snapshot of this package and line."""
     key, root = (package.name, line.major), repository.root
-    old, series = of_commit(root, old_ref, old_series), further_series(line)
-    new = of_commit(root, new_ref, series) if new_ref else of_checkout(root, series)
+    old, series = of_commit(root, old_ref, old_series, platform), further_series(line)
     if key not in old.surfaces:
         return None
+    new = of_commit(root, new_ref, series, platform) if new_ref else of_checkout(root, series, platform)
     return changes(old, State({key: new.surfaces.get(key, {})}, new.accepted))
 
 
