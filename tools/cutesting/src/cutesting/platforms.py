@@ -1,11 +1,12 @@
 """For tests of what a platform lacks."""
 
 import importlib
+import os
 from typing import Any
 
 import pytest
 
-from cutesting import environment
+from cutesting import environment, prebuilt
 from cutesting.host import is_emulated
 
 # For a test module that has other tests too.
@@ -18,4 +19,6 @@ def not_on_windows(reason: str) -> pytest.MarkDecorator:
 
 needs_cufile = not_on_windows("Windows has no cuFile")
 needs_posix_ipc = not_on_windows("memory is shared through file descriptors, which CUDA has only on Linux")
-needs_build_tools = pytest.mark.skipif(is_emulated(), reason="libclang and CMake are the host's, which tests them")
+needs_build_tools = pytest.mark.skipif(
+    is_emulated() or prebuilt.VARIABLE in os.environ, reason="libclang and CMake are the host's, which tests them"
+)

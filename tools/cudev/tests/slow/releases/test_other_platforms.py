@@ -41,7 +41,9 @@ def test_a_rehearsed_wheel_is_what_another_clone_builds_and_a_release_needs_it(c
 
 
 def test_a_rows_bundle_needs_only_python(clone, platform):
-    *_, row = (row for row in load_matrix(REPOSITORY).rows["pull-request"] if row.platform == platform)
+    rows = [row for row in load_matrix(REPOSITORY).rows["pull-request"] if row.platform == platform]
+    # Each line has tests of its own, so the platforms take different ones.
+    row = rows[-1 - REPOSITORY.registry.cross_platforms.index(platform) % len(rows)]
     suites = json.loads(clone.cudev("row", row.label, "--json").stdout)["suites"]
     assert all(suite["emulated"] and suite["passed"] for suite in suites)
     assert sum(suite["passed"] for suite in suites) >= LEAST_PASSES
