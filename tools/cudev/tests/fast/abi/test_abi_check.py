@@ -1,10 +1,12 @@
 """Snapshots, `abi check` and git refs, on the toy repository."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
 from cudev.abi.diff import history
+from cudev.abi.diff.check import check
 from cudev.project.repository import Repository
 
 SNAPSHOT = "toy/api/cu20/surface.toml"
@@ -90,3 +92,11 @@ def test_refs_are_compared_by_their_snapshots(released):
     # What the base gained after the branch left it is no break.
     toy.tool("git", "checkout", "-q", "first")
     assert abi(toy, "check", "--base", "second")["ok"]
+
+
+def test_a_check_of_another_platform_says_that_it_is_emulated(tmp_path):
+    own = check(tmp_path, [], None)
+    for verdict, is_emulated in ((own, False), (replace(own, platform="win-64"), True)):
+        report = verdict.report(None, in_full=False)
+        assert report.fields["emulated"] is is_emulated
+        assert ("emulated" in str([*report.text])) is is_emulated

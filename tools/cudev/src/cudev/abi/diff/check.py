@@ -30,6 +30,7 @@ class SnapshotVerdict:
         passed = not self.stale and not (self.changes and self.changes.breaking)
         against_base = {**self.changes.fields(), "new": self.new} if self.changes else {}
         fields = {"ok": passed, "stale": self.stale, "drift": self.drift.fields(), **against_base}
+        fields |= {"platform": self.platform, "emulated": self.platform != HOST}
         return Report(fields, _describe(self, base, in_full=in_full), status=0 if passed else 1)
 
 
@@ -58,6 +59,8 @@ def check(root: Path, built: Sequence[Snapshot], base: history.State | None) -> 
 
 
 def _describe(verdict: SnapshotVerdict, base: str | None, *, in_full: bool) -> Text:
+    if verdict.platform != HOST:
+        yield f"This check of {verdict.platform} is emulated."
     if verdict.stale:
         yield f"The build differs from {', '.join(verdict.stale)}."
         if verdict.drift.findings:

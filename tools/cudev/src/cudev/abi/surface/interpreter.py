@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 
 from cudev.abi.surface.inspection import Inspector
 from cudev.abi.surface.trees import Tree
+from cudev.base import console
 from cudev.base.errors import UsageError
 from cudev.build import builder
 from cudev.build.configuration import Configuration
@@ -57,6 +58,7 @@ def default(
         builder.build(configuration, registry.with_dependencies(lacking))
     path = (configuration.site,) if lacking else ()
     if configuration.cross:
+        console.note(f"The package is imported on the Python of {platform}, emulated.")
         return replace(Inspector.of(configuration), path=path)
     return Inspector(configuration.environment.python, configuration.environment.variables(), path)
 
