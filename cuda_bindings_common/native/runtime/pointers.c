@@ -78,13 +78,21 @@ static inline bool has_index(PyObject *value) {
     return cls->tp_as_number && cls->tp_as_number->nb_index && strncmp(cls->tp_name, "numpy.bool", strlen("numpy.bool"));
 }
 
+static bool is_narrower_than_an_address(PyObject *scalar) {
+    Py_buffer view;
+    if (PyObject_GetBuffer(scalar, &view, PyBUF_SIMPLE) < 0) return PyErr_Clear(), false;
+    bool is_narrower = (size_t)view.len < sizeof(void *);
+    PyBuffer_Release(&view);
+    return is_narrower;
+}
+
 /* NumPy's scalars offer their own storage as a buffer, but stand for their value as Python's numbers do. An array is a
- * sequence, even with no dimensions. Where C is told a buffer's length, a float can only be meant as data. */
+ * sequence, even with no dimensions. Where C is told a buffer's length, a float or a narrow integer is data. */
 static inline bool is_buffer(const cb_field *field, PyObject *value) {
     if (!PyObject_CheckBuffer(value)) return false;
     PyNumberMethods *methods = Py_TYPE(value)->tp_as_number;
     if (!methods || !methods->nb_float || PySequence_Check(value)) return true;
-    return !has_index(value) && field->role == CB_BUFFER;
+    return field->role == CB_BUFFER && (!has_index(value) || is_narrower_than_an_address(value));
 }
 
 static NOINLINE int object_to_address(const cb_field *field, PyObject *value, void **out, PyObject **target) {

@@ -15,7 +15,7 @@ from cutesting.platforms import cufile
 ADDRESS = 0x700000001000
 
 
-@pytest.mark.parametrize("scalar", [np.uint64(ADDRESS), np.intp(ADDRESS), np.uint32(0x1000)])
+@pytest.mark.parametrize("scalar", [np.uint64(ADDRESS), np.intp(ADDRESS)])
 def test_a_numpy_integer_is_an_address_wherever_one_is_taken(driver_echo, runtime_echo, scalar):
     described = driver.CUDA_MEMCPY2D()
     described.srcHost = scalar
@@ -39,6 +39,16 @@ def test_another_numpy_scalar_is_no_address_but_may_be_copied(driver_echo, scala
     with pytest.raises(TypeError, match="an address, a buffer or None"):
         driver.CUDA_MEMCPY2D().srcHost = scalar
     assert driver.cuMemcpyHtoD(1, scalar, scalar.nbytes) == (0,)
+
+
+@pytest.mark.parametrize("scalar", [np.int32(5), np.uint32(0x1000), np.int16(-2), np.uint8(0)])
+def test_a_narrow_numpy_integer_is_copied_where_a_length_is_given(driver_echo, scalar):
+    copied = []
+    driver_echo.script("cuMemcpyHtoD", during=lambda call: copied.append(memory.peek(call["srcHost"], scalar.nbytes)))
+    driver.cuMemcpyHtoD(1, scalar, scalar.nbytes)
+    assert copied == [scalar.tobytes()]
+    with pytest.raises(ValueError, match="srcHost"):
+        driver.cuMemcpyHtoD(1, scalar, 8)
 
 
 @pytest.mark.parametrize("arguments", [(5,), ("name",), (5, 7), (5, 7, 9)])
