@@ -218,6 +218,15 @@ def test_a_cache_is_asked_first_and_keyed_by_all_inputs():
     assert len(cache) == 4
 
 
+def test_a_name_with_a_folder_is_cached_unless_a_header_may_lie_there():
+    cache = {}
+    program(name="src/a.cu").compile("ptx", cache=cache)
+    cache = dict.fromkeys(cache, b"from the cache")
+    assert program(name="src/a.cu").compile("ptx", cache=cache).code == b"from the cache"
+    with pytest.raises(ValueError, match="directory"):
+        program('#include "a.h"', name="src/a.cu").compile("ptx", cache=cache)
+
+
 @pytest.mark.parametrize(
     ("call", "error", "message"),
     [

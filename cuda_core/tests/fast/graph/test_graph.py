@@ -4,7 +4,7 @@ import os
 
 import pytest
 from cuda.bindings import driver
-from cuda.core import CUDAWarning
+from cuda.core import CUDAError, CUDAWarning
 from cuda.core.graph import GraphBuilder, GraphCompleteOptions, GraphDebugPrintOptions
 
 from cutesting.calls import check
@@ -191,6 +191,14 @@ def test_a_builder_begins_only_once(device):
     with pytest.raises(RuntimeError, match="already building"):
         builder.begin_building()
     builder.end_building()
+
+
+def test_beginning_twice_is_also_a_cuda_error(device):
+    builder = device.create_graph_builder().begin_building()
+    with pytest.raises(RuntimeError) as refusal:
+        builder.begin_building()
+    builder.end_building()
+    assert isinstance(refusal.value, CUDAError)
 
 
 def test_a_capture_that_another_thread_cannot_end_is_reported(simulator, stream):

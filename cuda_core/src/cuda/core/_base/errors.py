@@ -14,7 +14,7 @@ class CUDAOutOfMemoryError(CUDAError, MemoryError):
 
 
 class GraphError(CUDAError, RuntimeError):
-    """The driver refused a graph, and told why. Programs catch either base, as releases have differed."""
+    """A graph or a capture was refused. Programs catch either base, as releases have differed."""
 
 
 class NoProtocolError(BufferError, RuntimeError):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import dataclasses
 import os
 import threading
 import warnings
@@ -246,11 +247,14 @@ def _cache_key(compiler: _Compiler, target: str, names: list[Name]) -> bytes:
 
     if names:
         raise ValueError("cache= cannot be used with name_expressions, because a cache holds only the code")
-    source = compiler.source
+    source, options = compiler.source, compiler.options
+    # The name's folder is searched for headers, which does not matter to a source that asks for none.
+    if compiler.kind is SourceCodeType.CXX and os.path.dirname(options.name or "") and b"include" not in source:
+        options = dataclasses.replace(options, no_source_include=True)
     return make_program_cache_key(
         code=source if compiler.kind is SourceCodeType.NVVM else source.decode(errors="surrogateescape"),
         code_type=compiler.kind,
-        options=compiler.options,
+        options=options,
         target_type=target,
         extra_digest=compiler.libdevice,
     )

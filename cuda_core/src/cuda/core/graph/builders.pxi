@@ -46,7 +46,7 @@ cdef class BuilderBase:
             if self._ended:
                 raise RuntimeError("Cannot resume building after building has ended.")
             if capture.began or self._join_required:
-                raise RuntimeError("Graph builder is already building.")
+                raise GraphError("Graph builder is already building.")
             capture.begin(mode)
         finally:
             self._lock.release()
