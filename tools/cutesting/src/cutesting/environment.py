@@ -40,6 +40,13 @@ def toolkit_root() -> Path:
     return local_path(required("CUDEV_CUDA_ROOT"))
 
 
+def cuda_header() -> Path:
+    """A toolkit for cross builds has one for this host and one for Arm."""
+    root, is_arm = toolkit_root(), target_platform() == "linux-aarch64"
+    found = sorted(root.glob("targets/*/include/cuda.h"), reverse=True)
+    return next((path for path in found if path.parts[-3].startswith("x86_64") != is_arm), root / "include/cuda.h")
+
+
 def site() -> Path:
     return local_path(required("CUDEV_SITE"))
 

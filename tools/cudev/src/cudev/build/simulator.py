@@ -29,7 +29,10 @@ def build(built: Configuration, suite: Suite) -> Path:
     done = process.capture(command, cwd=root, env=env)
     library = root / done.stdout.strip().rpartition("\n")[2]
     if done.status != 0 or not library.is_file():
-        reason = done.stderr.splitlines()[-10:] if done.status else [f"{suite.simulator} printed no library's path."]
+        # A compiler's complaint says more than the traceback that follows it.
+        lines = done.stderr.splitlines()
+        complaints = [line for line in lines if " error: " in line][:10]
+        reason = (complaints or lines[-10:]) if done.status else [f"{suite.simulator} printed no library's path."]
         raise FailedError(
             "\n".join(["the simulated driver could not be built:", *reason]),
             f"Mend it, or correct 'simulator' of the suite {suite.name} in {REGISTRY_PATH}.",

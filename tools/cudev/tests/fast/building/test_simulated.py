@@ -46,7 +46,14 @@ def test_the_shell_takes_it_too(simulating):
     assert "a driver:/the/callers" in simulating.cudev("shell", "--cuda", "20", "--simulated").stdout
 
 
-@pytest.mark.parametrize(("program", "reason"), [("exit('no compiler')", "no compiler"), ("", "no library's path")])
+@pytest.mark.parametrize(
+    ("program", "reason"),
+    [
+        ("exit('no compiler')", "no compiler"),
+        (r"exit('a.c:1: error: no header' + '\n  a frame' * 12)", "no header"),
+        ("", "no library's path"),
+    ],
+)
 def test_a_driver_that_cannot_be_built_starts_nothing(simulating, program, reason):
     simulating.write("support/build_driver.py", program)
     done = simulating.cudev("run", "--cuda", "20", "--simulated", *SHOW_PATH, status=1)

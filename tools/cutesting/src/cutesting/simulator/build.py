@@ -16,8 +16,7 @@ _DRIVER_HEADERS = ["cuda.h", "cudaProfiler.h", "cudaGL.h", "cudaEGL.h", "cudaVDP
 @on_host
 def build() -> Path:
     """The driver, in a directory that can go on the loader's path. NVML lies beside it."""
-    toolkit = environment.toolkit_root()
-    header = next(toolkit.glob("targets/*/include/cuda.h"), toolkit / "include/cuda.h")
+    header = environment.cuda_header()
 
     def fill(directory: Path) -> None:
         text = "".join(path.read_text("utf-8") for path in map(header.with_name, _DRIVER_HEADERS) if path.is_file())
