@@ -58,7 +58,7 @@ def roundtrip(
 def diff(
     context: typer.Context,
     old: Annotated[str, typer.Argument(help="A wheel, an installed tree, a snapshot or a git ref.")],
-    new: Annotated[str, typer.Argument(help="The same.")],
+    new: Annotated[str, typer.Argument(help="The version to check, in any of those forms.")],
     cuda: Annotated[str, typer.Option("--cuda", metavar="N|X.Y|all", help="The line to take from a git ref.")] = "all",
     python: Python = None,
     extras: With = None,

@@ -38,7 +38,7 @@ def store_wheels(
 @command("pixi run cudev artifacts find origin/main --store /tmp/store", artifacts)
 def find(
     repo: Repository,
-    commit: Annotated[str, typer.Argument(metavar="REF")],
+    commit: Annotated[str, typer.Argument(metavar="REF", help="A commit, or a branch for its tip.")],
     store: Store = "",
     workflow: Workflow = DEFAULT_WORKFLOW,
 ) -> Report:

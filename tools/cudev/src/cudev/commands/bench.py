@@ -12,8 +12,12 @@ from cudev.project.repository import Repository
 @command("pixi run cudev bench bindings --cold-build")
 def bench(
     repo: Repository,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[BENCHMARK]...", help="Default: all.")] = None,
-    cuda: Annotated[str, typer.Option("--cuda", metavar="N|X.Y|all", help="Default: the newest major.")] = "",
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[BENCHMARK]...", help="Of those in the registry. Default: all.")
+    ] = None,
+    cuda: Annotated[
+        str, typer.Option("--cuda", metavar="N|X.Y|all", help="The build to measure. Default: the newest major.")
+    ] = "",
     rounds: Annotated[int, typer.Option(min=1, max=1000, help="How often each contender takes its turn.")] = 7,
     cold: Annotated[bool, typer.Option("--cold-build", help="Also measure a build from nothing.")] = False,
     against: Annotated[

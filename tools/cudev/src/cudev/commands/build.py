@@ -15,7 +15,9 @@ from cudev.workspace.environments import Workspace
 def build(
     repo: Repository,
     flavour: Flavour,
-    names: Annotated[list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="Default: all.")] = None,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="Such as bindings or core. Default: all.")
+    ] = None,
     cuda: Cuda = "all",
 ) -> Report:
     """Build packages and their dependencies from source. Only what changed is rebuilt."""

@@ -16,4 +16,4 @@ Commit = Annotated[
     str, typer.Option(metavar="REF", envvar="CUDEV_COMMIT", help="Use the wheels of this commit's push run.")
 ]
 Platform = Annotated[str, typer.Option(metavar="NAME", help="The wheels' platform.")]
-Targets = Annotated[str, typer.Argument(metavar="TARGET+...", help="Targets, joined with +.")]
+Targets = Annotated[str, typer.Argument(metavar="TARGET+...", help="Such as bindings-13, or core-12+core-13.")]

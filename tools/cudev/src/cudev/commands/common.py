@@ -32,12 +32,14 @@ def _majors(context: typer.Context) -> list[str]:
 
 Cuda = Annotated[
     str,
-    typer.Option("--cuda", metavar="N|X.Y|all", help="A major, a toolkit, or all majors.", autocompletion=_majors),
+    typer.Option(
+        "--cuda", metavar="N|X.Y|all", help="A major, a further toolkit, or all majors.", autocompletion=_majors
+    ),
 ]
 OneCuda = Annotated[
     str,
     typer.Option(
-        "--cuda", metavar="N|X.Y", help="A major, or a registered toolkit.", show_default=False, autocompletion=_majors
+        "--cuda", metavar="N|X.Y", help="A major, or a further toolkit.", show_default=False, autocompletion=_majors
     ),
 ]
 ToolkitDir = Annotated[
@@ -58,7 +60,8 @@ PlatformName = Annotated[
 _Json = Annotated[bool, typer.Option("--json", help="Print one JSON object, alone, on standard output.")]
 Simulated = Annotated[bool, typer.Option("--simulated", help="Use the simulated driver, which needs no GPU.")]
 Pythons = Annotated[
-    list[str] | None, typer.Option("--python", metavar="X.Y", help="A registry Python; repeat it. Default: all.")
+    list[str] | None,
+    typer.Option("--python", metavar="X.Y", help="A Python of the registry. May be repeated. Default: all."),
 ]
 
 

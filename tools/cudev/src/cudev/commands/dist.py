@@ -17,7 +17,7 @@ from cudev.workspace.environments import Workspace
 def dist(
     repo: Repository,
     names: Annotated[
-        list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="As bindings, or bindings-13. Default: all.")
+        list[str] | None, typer.Argument(metavar="[PACKAGE]...", help="Such as bindings, or bindings-13. Default: all.")
     ] = None,
     cuda: Cuda = "all",
     python: Pythons = None,
@@ -26,12 +26,14 @@ def dist(
         typer.Option(metavar="NAME|all", help=f"Repeat it for several. Default: {HOST}, but with --tag, all."),
     ] = None,
     formats: Annotated[
-        list[Format] | None, typer.Option("--format", help="Repeat it for several. Default: wheel and sdist.")
+        list[Format] | None, typer.Option("--format", help="May be repeated. Default: wheel and sdist.")
     ] = None,
     tag: Annotated[
         str | None, typer.Option("--tag", metavar="TAG", help="Build this release, which is checked out.")
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: dist/ in the repository.")] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Where the files go. Default: dist/ in the repository.")
+    ] = None,
 ) -> Report:
     """Build wheels, sdists or conda packages, with a manifest. Nothing is uploaded."""
     sources = Sources(repo, selection.checked_out_tag(repo, tag) if tag is not None else None)

@@ -23,7 +23,7 @@ def gpu_bundle(
     with_toolkit: Annotated[
         bool, typer.Option("--with-toolkit", help="Bring the pinned toolkit libraries, at a larger size.")
     ] = False,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: build/gpu-bundle-N.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Where it goes. Default: build/gpu-bundle-N.")] = None,
 ) -> Report:
     """Write wheels, suites and a run script for a GPU machine with no network."""
     lines, pythons = (

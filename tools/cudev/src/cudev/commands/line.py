@@ -42,7 +42,9 @@ def bump(
 def add(
     repo: Repository,
     toolkit: Toolkit,
-    ref: Annotated[str | None, typer.Option("--from", metavar="REF", help="Seed the root from this commit.")] = None,
+    ref: Annotated[
+        str | None, typer.Option("--from", metavar="REF", help="Copy a new line's root from this commit.")
+    ] = None,
     published: Published = "",
     keep: Keep = False,
 ) -> Report:

@@ -13,7 +13,9 @@ from cudev.project.repository import Repository
 def reconcile(
     repo: Repository,
     name: Annotated[str, typer.Argument(metavar="BRANCH", help="A release branch.")],
-    main: Annotated[str, typer.Option("--main", metavar="BRANCH", help="The default is main, or else master.")] = "",
+    main: Annotated[
+        str, typer.Option("--main", metavar="BRANCH", help="The branch to compare with. Default: main, or else master.")
+    ] = "",
     remote: Annotated[str, typer.Option("--remote", metavar="NAME", help="Where the branches are.")] = "origin",
 ) -> Report:
     """List the fixes on a release branch that main lacks. Exits 1 while there are any, or backports to confirm."""

@@ -22,7 +22,8 @@ release = typer.Typer(
 
 TagName = Annotated[str, typer.Argument(metavar="TAG", help="Until the tag exists, HEAD stands in for it.")]
 Platforms = Annotated[
-    list[str] | None, typer.Option("--platform", metavar="NAME", help="Repeat it. Default: all that the release has.")
+    list[str] | None,
+    typer.Option("--platform", metavar="NAME", help="May be repeated. Default: all that the release has."),
 ]
 
 

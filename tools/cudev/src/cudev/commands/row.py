@@ -15,7 +15,9 @@ from cudev.project.repository import Repository
 def row(
     repo: Repository,
     label: Annotated[str, typer.Argument(metavar="ROW", help="What follows the slash in the job's name.")],
-    targets: Annotated[str, typer.Option(metavar="TARGET+...", help="Default: all that the row can test.")] = "",
+    targets: Annotated[
+        str, typer.Option(metavar="TARGET+...", help="What to install. Default: all that the row can test.")
+    ] = "",
     tag: Tag = "",
     bundle: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write another platform's row as a bundle, and run nothing.")

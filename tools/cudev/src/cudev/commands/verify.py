@@ -14,7 +14,7 @@ def verify(
     repo: Repository,
     cuda: Cuda = "all",
     slow: Annotated[bool, typer.Option("--slow", help="Add the slow checks and suites.")] = False,
-    tools: Annotated[bool, typer.Option("--tools", help="Leave out the packages' suites that `test` runs.")] = False,
+    tools: Annotated[bool, typer.Option("--tools", help="Leave out the suites that `cudev test` runs.")] = False,
     jobs: Jobs = None,
 ) -> Report:
     """Run the registry's checks (lint, types), the tools' own tests and every line's suites."""
