@@ -16,6 +16,7 @@ plugins:
           allow_inspection: false
           docstring_style: null
           filters: ["!^_"]
+          group_by_category: false
           inherited_members: true
           members_order: alphabetical
           merge_init_into_class: true

@@ -14,13 +14,12 @@ from cudev.project.repository import Repository
 ROOT = Path(__file__).resolve().parents[2]
 LINES = Repository(ROOT).registry.lines
 COMMAND = re.compile(r"(?m)^(?:[^\n]*<<'EOF'\n(?s:.*?)^EOF$|[^#\s](?:\\\n|[^\n])*)")
-# These would run this very suite, or install pixi.
-NOT_RUN = re.compile(r"pixi run (cudev )?(test|smoke|verify)|curl .*pixi")
+# These would run this very suite, or install pixi. `docs` has a test of its own.
+NOT_RUN = re.compile(r"pixi run (cudev )?(test|smoke|verify|docs)|curl .*pixi")
 # What the output must hold, for the commands that could exit 0 without having done their job.
 EXPECTED = {
     "gdb": r"PyInit_nvrtc \(\) at .*\.[ch]:\d+",
     "nvrtcGetPTXSize": r"[1-9]\d* bytes of PTX",
-    "docs": "index.html",
     "device.name": "Launched on .",
 }
 # The same for each guide, in the order of its commands.
@@ -71,6 +70,15 @@ def test_a_guide_can_be_followed(guide, tmp_path):
     script = "".join(blocks(f"docs/guides/{guide}.md"))
     output = run("bash", "-euc", script, TMPDIR=str(tmp_path), **COMMITTER)
     assert re.search(GUIDES[guide], output, re.DOTALL), output
+
+
+def test_the_site_builds_and_its_reference_has_functions_before_constants():
+    assert "index.html" in run("pixi", "run", "docs")
+    reference = ROOT / "build/docs/site/reference"
+    page = (reference / "bindings/cuda.bindings.driver.html").read_text(encoding="utf-8")
+    assert page.index("cuMemAlloc(bytesize") < page.index("CU_IPC_HANDLE_SIZE: int = 64")
+    older = (reference / f"cu{LINES[0].major}/index.html").read_text(encoding="utf-8")
+    assert '<li><a href="reference/bindings/cuda.bindings.driver.html">cuda.bindings.driver</a>' in older
 
 
 def test_coverage_is_reported_for_the_sources_and_not_for_their_staged_copies():

@@ -20,9 +20,11 @@ _HERE = Path(__file__).parent
 
 @dataclass(frozen=True)
 class Inventory:
-    # Each public module's exports.
+    # Each public module's exports, in the order of its page.
     modules: dict[str, list[str]] = field(default_factory=dict)
     docstrings: dict[str, str] = field(default_factory=dict)
+    # The integer constants.
+    numbers: dict[str, int] = field(default_factory=dict)
 
 
 def take_inventory(configuration: Configuration, package: Package) -> Inventory:
@@ -44,6 +46,10 @@ def module_page(module: str, exports: Sequence[str], subtitle: str) -> str:
     return f"# {module}\n\n{subtitle}\n\n::: {module}\n    options: {json.dumps({'members': exports})}\n"
 
 
+def module_list(pages: Sequence[str]) -> str:
+    return "".join(f"- [{Path(page).stem}]({page})\n" for page in pages)
+
+
 def as_markdown(docstring: str) -> str:
     """Text that is laid out for `help()` keeps its lines, and an address at its end becomes a link."""
     if not re.search(r"(?m)\S\n +\S|^https://\S+\Z", docstring):
@@ -55,6 +61,7 @@ def as_markdown(docstring: str) -> str:
 def plugin(site: Path, inventories: Sequence[Inventory], scratch: Path) -> dict[str, object]:
     """What `docs/mkdocs.yml` cannot know of mkdocstrings' settings."""
     texts = {path: as_markdown(text) for inventory in inventories for path, text in inventory.docstrings.items()}
-    files.write_text(path := scratch / "docstrings.json", json.dumps(texts))
+    numbers = {path: number for inventory in inventories for path, number in inventory.numbers.items()}
+    files.write_text(path := scratch / "compiled.json", json.dumps({"docstrings": texts, "numbers": numbers}))
     extension = {str(_HERE / "griffe_extension.py"): {"path": str(path)}}
     return {"handlers": {"python": {"paths": [str(site)], "options": {"extensions": [extension]}}}}

@@ -1,6 +1,6 @@
 """Run as a script by a build's Python: prints the public modules of a namespace, and what `help()` says of each name.
 
-Stubs have the types, but only the compiled modules have the docstrings.
+Stubs have the types, but only the compiled modules have the docstrings and the constants' values.
 """
 
 import enum
@@ -31,6 +31,11 @@ def exports(module: ModuleType, namespace: str) -> Iterator[str]:
             yield name
 
 
+def rank(value: object) -> int:
+    """Functions, classes, then constants, of which a module may have hundreds."""
+    return 1 if inspect.isclass(value) else 0 if inspect.isroutine(value) else 2
+
+
 def docstrings(path: str, value: object) -> Iterator[tuple[str, str | None]]:
     """An instance would answer with its class's docstring."""
     is_described_value = isinstance(value, enum.Enum) and value.__doc__ != type(value).__doc__
@@ -41,10 +46,14 @@ def docstrings(path: str, value: object) -> Iterator[tuple[str, str | None]]:
 def inventory(namespace: str) -> dict[str, object]:
     modules: dict[str, list[str]] = {}
     texts: dict[str, str | None] = {}
+    numbers: dict[str, int] = {}
     for module in public_modules(importlib.import_module(namespace)):
-        modules[module.__name__] = names = list(exports(module, namespace))
-        for name in names:
-            path, value = f"{module.__name__}.{name}", getattr(module, name)
+        values = {name: getattr(module, name) for name in exports(module, namespace)}
+        modules[module.__name__] = [name for name, _ in sorted(values.items(), key=lambda item: rank(item[1]))]
+        for name, value in values.items():
+            path = f"{module.__name__}.{name}"
+            if type(value) is int:
+                numbers[path] = value
             texts.update(docstrings(path, value))
             for inner in dir(value) if inspect.isclass(value) else ():
                 if inner[0] != "_":
@@ -52,6 +61,7 @@ def inventory(namespace: str) -> dict[str, object]:
     return {
         "modules": {name: names for name, names in modules.items() if names},
         "docstrings": {path: inspect.cleandoc(text) for path, text in texts.items() if text},
+        "numbers": numbers,
     }
 
 

@@ -91,7 +91,8 @@ def _build_older(workspace: Workspace, line: Line, directory: Path, manual: Path
     files.remove_tree(source := directory / f"source-{line.major}")
     packages = [package for package in workspace.repository.registry.packages if package.has_line_roots]
     api, plugin = _write_api(workspace, line, packages, source)
-    files.write_text(source / "index.md", f"# {title}\n\n{_BACK}\n")
+    pages = sorted(str(page.relative_to(source)) for page in source.rglob("*.md"))
+    files.write_text(source / "index.md", f"# {title}\n\n{_BACK}\n\n{api_pages.module_list(pages)}")
     with console.step(f"Building the reference for {title}"):
         _mkdocs(workspace, source, manual / folder, ["index.md", *api], plugin)
     return {f"{', '.join(each.distribution for each in packages)} for {title}": f"{folder}/index.html"}

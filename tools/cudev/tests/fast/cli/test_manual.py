@@ -9,7 +9,8 @@ from cudev.manual import api_pages, inventory, site
 MODULE = '''\
 import enum, os
 from typing import Any
-LIMIT = 3
+ALL = 3
+def paint(): pass
 class Colour(enum.IntEnum):
     """Paints."""
     RED, BLUE = 1, 2
@@ -27,11 +28,12 @@ def test_the_inventory_follows_exports_into_private_modules(tmp_path):
     write_files(tmp_path, {"n/p/_impl.py": MODULE, "n/p/more.py": MODULE, "n/p/for_cimport.so": "", "n/other.py": "x"})
     command = [sys.executable, "-P", inventory.__file__, "n.p"]
     found = json.loads(subprocess.check_output(command, env={"PYTHONPATH": str(tmp_path)}))
-    assert found["modules"] == {"n.p": ["Box"], "n.p.more": ["Box", "Colour", "LIMIT"]}
+    assert found["modules"] == {"n.p": ["Box"], "n.p.more": ["paint", "Box", "Colour", "ALL"]}
+    assert found["numbers"] == {"n.p.more.ALL": 3}
     texts = found["docstrings"]
     assert (texts["n.p.Box"], texts["n.p.Box.size"]) == ("Holds things.", "In bytes.")
     assert texts["n.p.more.Colour.RED"] == "Warm."
-    assert not {"n.p.more.Colour.BLUE", "n.p.more.LIMIT", "n.p.Box._hidden"} & texts.keys()
+    assert not {"n.p.more.Colour.BLUE", "n.p.more.ALL", "n.p.Box._hidden"} & texts.keys()
 
 
 def test_text_that_is_laid_out_for_help_keeps_its_lines():
