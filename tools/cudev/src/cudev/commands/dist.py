@@ -23,7 +23,7 @@ def dist(
     python: Pythons = None,
     platform: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME|all", help=f"Repeat it for several. Default: {HOST}, but with --tag, all."),
+        typer.Option(metavar="NAME|all", help=f"May be repeated. Default: {HOST}, but with --tag, all."),
     ] = None,
     formats: Annotated[
         list[Format] | None, typer.Option("--format", help="May be repeated. Default: wheel and sdist.")
