@@ -19,7 +19,8 @@ _NAMES_A_TOOLKIT = ("CONDA_PREFIX", "LD_LIBRARY_PATH", "CUDA_PATH", "CUDA_HOME")
 # As a virtual environment in ./prefix would, which an emulated Python cannot be started from.
 _IN_PREFIX = """
 import os, runpy, site, sys, sysconfig
-del sys.path[sys.path.index(sysconfig.get_path("purelib")) :], sys.argv[0]
+own = os.path.normcase(sysconfig.get_path("purelib"))  # On Windows, Python 3.10 spells it both lib and Lib.
+del sys.path[[*map(os.path.normcase, sys.path)].index(own) :], sys.argv[0]
 sys.prefix = sys.exec_prefix = os.path.abspath("prefix")
 site.PREFIXES[:] = [sys.prefix]
 sys.path += site.getsitepackages()
