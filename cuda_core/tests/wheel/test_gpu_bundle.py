@@ -69,7 +69,8 @@ def test_without_a_gpu_it_could_not_check(python, bundle, tmp_path):
 
 def test_every_gpu_suite_starts_there_and_none_passes_on_the_simulator(python, bundle, tmp_path):
     manifest = json.loads((bundle / "bundle.json").read_text())
-    disguised = [suite | {"simulated": not suite["simulated"]} for suite in manifest["suites"]]
+    disguise = {"simulated": True, "kind": "simulated"}
+    disguised = [suite | disguise for suite in manifest["suites"] if suite["kind"] == "gpu"]
     copy = tmp_path / "copy"
     subprocess.run(["cp", "-R", bundle, copy], check=True)
     (copy / "bundle.json").write_text(json.dumps(manifest | {"suites": disguised}))

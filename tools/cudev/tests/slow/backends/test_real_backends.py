@@ -89,9 +89,11 @@ class Clone:
     def built(self, cuda):
         return {each["package"] for each in self.build(cuda) if each["steps"]}
 
-    def show(self, cuda, *options):
+    def show(self, cuda, version=""):
         """As `cudev run` would, without building cuda.core for each."""
-        site, python = self.build(cuda, *options)[0]["site"], self.root / ".pixi/cudev/editor/env/bin/python"
+        site = self.build(cuda, *["--python", version] * bool(version))[0]["site"]
+        environment = f"dev-py{version.replace('.', '')}" if version else f"cu{cuda}"
+        python = self.root / ".pixi/envs" / environment / "bin/python"
         variables = [f"PYTHONPATH={site}", f"CONDA_PREFIX={self.root}/.pixi/envs/cu{cuda}"]
         return self.run("env", *variables, python, "-c", SHOW).split(maxsplit=3)
 
@@ -158,6 +160,6 @@ def test_a_link_into_an_empty_environment(clone, tmp_path):
 
 def test_the_oldest_python(clone):
     oldest = CHECKOUT.registry.pythons[0]
-    *values, origin = clone.show(NEW, "--python", oldest)
+    *values, origin = clone.show(NEW, oldest)
     assert values[:2] == [NEW, NEW] and f"cpython-{oldest.replace('.', '')}-" in origin
     clone.cudev("test", "--cuda", NEW, "--python", oldest, "--suite", "bindings", "--", "-k", "nvrtc")
