@@ -16,7 +16,12 @@ static NOINLINE Block *zeroed_block(size_t size, uintptr_t alignment) {
     Block *block = foreign_block(NULL, (Py_ssize_t)size, NULL);
     if (!block) return NULL;
     if (size <= sizeof block->room && alignment <= 16) {
-        block->data = memset(block->room, 0, size);
+        /* In pieces of a known size. For any other, the compiler uses a string instruction that is slow to start. */
+        memset(block->room, 0, 64);
+        if (size > 64) memset(block->room + 64, 0, 64);
+        if (size > 128) memset(block->room + 128, 0, 64);
+        if (size > 192) memset(block->room + 192, 0, 64);
+        block->data = block->room;
         return block;
     }
     uintptr_t slack = alignment > 16 ? alignment - 1 : 0;
