@@ -45,7 +45,7 @@ cdef extern from "Python.h":
         vectorcallfunc tp_vectorcall
 
 # The current context is a thread's own, so each thread has its own Device objects, under this key of its dict.
-cdef object devices_key = object()
+cdef object devices_key = object(), all_devices_key = object()
 
 
 cpdef find_device(cls, device_id):
@@ -113,7 +113,10 @@ cdef class DeviceBase:
     def get_all_devices(cls):
         """Every device that CUDA sees, by ordinal."""
         cdef int ordinal
-        return tuple([find_device(cls, ordinal) for ordinal in range(device_count())])
+        cdef dict this_thread = <dict>PyThreadState_GetDict()
+        return this_thread.get(all_devices_key) or this_thread.setdefault(
+            all_devices_key, tuple([find_device(cls, ordinal) for ordinal in range(device_count())])
+        )
 
     def __int__(self):
         return self._ordinal

@@ -20,11 +20,12 @@ class Host:
             if not hasattr(numa_id, "__index__") or isinstance(numa_id, bool) or numa_id < 0:
                 raise ValueError(f"numa_id must be a non-negative int, got {numa_id!r}")
             numa_id = numa_id.__index__()
-        if (key := (numa_id, bool(is_numa_current))) not in cls._known:
+        try:
+            return cls._known[numa_id, is_numa_current]
+        except (KeyError, TypeError):
             host = super().__new__(cls)
-            host._numa_id, host._is_numa_current = key
-            cls._known.setdefault(key, host)
-        return cls._known[key]
+            host._numa_id, host._is_numa_current = key = numa_id, bool(is_numa_current)
+            return cls._known.setdefault(key, host)
 
     @classmethod
     def numa_current(cls) -> Host:
