@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import geometric_mean, mode
 
 from cudev.base import console, process
 from cudev.base.errors import FailedError
@@ -28,6 +29,27 @@ class Measure:
 
     def fields(self) -> dict[str, object]:
         return {**vars(self), "ratio": round(self.ratio, 3), "met": self.ratio <= self.target}
+
+
+@dataclass(frozen=True)
+class Overall:
+    """Of the measures in the most common unit, which leaves out the import."""
+
+    cases: int
+    mean: float
+    worst: float
+    worst_case: str
+
+    @classmethod
+    def of(cls, measures: list[Measure]) -> "Overall":
+        unit = mode(measure.unit for measure in measures)
+        ratios = {measure.name: measure.ratio for measure in measures if measure.unit == unit}
+        worst = max(ratios, key=ratios.__getitem__)
+        return cls(len(ratios), round(geometric_mean(ratios.values()), 3), round(ratios[worst], 3), worst)
+
+    def __str__(self) -> str:
+        mean = f"The geometric mean of these {self.cases} operations is {self.mean:.2f}."
+        return f"{mean} The worst is {self.worst:.2f}: {self.worst_case}"
 
 
 def compare(configuration: Configuration, bench: Bench, rounds: int) -> tuple[list[Measure], Sweep | None]:

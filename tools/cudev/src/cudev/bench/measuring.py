@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 from cudev.base.report import Report, TextTable, show
 from cudev.bench import cold_build, sweep
-from cudev.bench.compare import Measure, compare
+from cudev.bench.compare import Measure, Overall, compare
 from cudev.build import builder
 from cudev.build.configuration import Configuration
 from cudev.project.registry import Bench, Line
@@ -16,7 +16,7 @@ from cudev.workspace.environments import Workspace
 def run(repo: Repository, lines: Sequence[Line], benches: Sequence[Bench], rounds: int, *, cold: bool) -> Report:
     packages = repo.registry.with_dependencies(each.package for each in benches)
     workspace = Workspace(repo)
-    builds, measures, sweeps = [], [], []
+    builds, measures, overall, sweeps = [], [], [], []
     for line in lines:
         configuration = Configuration.prepare(workspace, line)
         cold_builds = cold_build.measure(configuration, packages) if cold else []
@@ -26,12 +26,14 @@ def run(repo: Repository, lines: Sequence[Line], benches: Sequence[Bench], round
             found, swept = compare(configuration, each, rounds)
             where = {"bench": each.name, "cuda": line.major, "toolkit": line.name}
             measures += [{**where, **measure.fields()} for measure in found]
-            show([_table(f"{each.name}, CUDA {line.name}", found)])
+            overall.append({**where, **asdict(summary := Overall.of(found))})
+            show([_table(f"{each.name}, CUDA {line.name}", found), str(summary)])
             if swept:
                 sweeps.append({**where, **asdict(swept)})
                 show(sweep.tables(swept))
     table = TextTable(["CUDA", "cold build", "CPU s", "peak MiB"], [list(each.values()) for each in builds])
-    return Report({"measures": measures, "sweeps": sweeps, "cold_builds": builds}, [table] if builds else [])
+    fields = {"measures": measures, "overall": overall, "sweeps": sweeps, "cold_builds": builds}
+    return Report(fields, [table] if builds else [])
 
 
 def _table(title: str, measures: list[Measure]) -> TextTable:

@@ -1,4 +1,5 @@
 from cudev.bench import sweep
+from cudev.bench.compare import Measure, Overall
 
 
 def case(name, kind, **best):
@@ -30,3 +31,9 @@ def test_a_group_that_the_peer_cannot_run_is_named():
     alone.add("ours", 1, 1)
     found = sweep.summarize([case("even", "numbers", ours=1, peer=1), alone], "peer")
     assert "Not compared: no case of cudla runs in both." in sweep.tables(found)
+
+
+def test_the_overall_mean_is_geometric_and_leaves_out_the_import():
+    readings = [("import", "ms", 9.0), ("quick", "ns", 0.125), ("slow", "ns", 2.0)]
+    measures = [Measure(name, unit, 1.0, {"ours": ours, "peer": 1.0}) for name, unit, ours in readings]
+    assert Overall.of(measures) == Overall(2, 0.5, 2.0, "slow")
