@@ -70,6 +70,13 @@ echo 'half(' > "$1"
 if [ -e hold ]; then echo > held; while [ -e hold ]; do sleep 0.02; done; fi
 cp widget.py "$1"
 """
+# The toy's own bytecode must go where cudev looks for it. Only that of the libraries comes from a warm cache.
+PYTHON = """\
+#!/bin/sh
+libraries="$PYTHONPYCACHEPREFIX"'{prefix}'
+[ -e "$libraries" ] || {{ mkdir -p "${{libraries%/*}}" '{warm}' && ln -sT '{warm}' "$libraries" 2>/dev/null; }}
+{variables} exec '{executable}' "$@"
+"""
 TESTS = """\
 import os, pytest, widget
 def test_built():
@@ -107,6 +114,12 @@ class Toy:
         self.records[archive.name] = {**index, "sha256": hashlib.sha256(archive.read_bytes()).hexdigest()}
         (self.channel / "linux-64/repodata.json").write_text(json.dumps({"packages": self.records}))
         (self.channel / "noarch/repodata.json").write_text('{"packages": {}}')
+
+    def publish_python(self, version, variables=""):
+        """The toy environment's Python is this one."""
+        warm = f"{sys.pycache_prefix or self.channel.parent / 'bytecode'}{sys.prefix}"
+        script = PYTHON.format(prefix=sys.prefix, warm=warm, variables=variables, executable=sys.executable)
+        self.publish("snake", version, {"bin/python": script})
 
     def write(self, name, text):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -155,9 +168,7 @@ class Toy:
 def toy(tmp_path, monkeypatch):
     monkeypatch.setenv("PIXI_CACHE_DIR", str(tmp_path / "cache"))
     toy = Toy(tmp_path)
-    # The toy environment's Python is this one, with its warm bytecode cache.
-    python = f"#!/bin/sh\nPYTHONPYCACHEPREFIX='{sys.pycache_prefix or ''}' exec '{sys.executable}' \"$@\"\n"
-    toy.publish("snake", "1", {"bin/python": python})
+    toy.publish_python("1")
     toy.publish("kit", "1")
     toy.write("pixi.toml", MANIFEST.format(channel=toy.channel.as_uri()))
     toy.write("ci/registry.toml", REGISTRY)

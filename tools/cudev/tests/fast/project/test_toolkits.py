@@ -3,7 +3,6 @@
 import ensurepip
 import json
 import os
-import sys
 import zipfile
 from pathlib import Path
 
@@ -89,8 +88,7 @@ def repo(toy, pip, tmp_path):
     publish_wheel(toy.index, "arm", "20.5.7", {"include/arm.h": "", "lib/libarm.so.1": ""}, "manylinux2014_aarch64")
     toy.env = {name: value for name, value in toy.env.items() if not name.startswith("PIP_")}
     toy.env |= {"PIP_CONFIG_FILE": "/dev/null", "PIP_NO_INDEX": "1", "PIP_FIND_LINKS": str(toy.index)}
-    python = f"PYTHONPYCACHEPREFIX='{sys.pycache_prefix or pip / 'cache'}' exec '{sys.executable}'"
-    toy.publish("snake", "2", {"bin/python": f'#!/bin/sh\nPYTHONPATH="$PYTHONPATH:{pip}" {python} "$@"\n'})
+    toy.publish_python("2", f'PYTHONPATH="$PYTHONPATH:{pip}"')
     toy.replace("pixi.toml", "cu21 = []\n", "")
     toy.write("ci/registry.toml", REGISTRY)
     toy.write("ci/matrix.toml", MATRIX)

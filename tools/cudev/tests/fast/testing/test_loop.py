@@ -240,3 +240,11 @@ def test_a_directory_with_the_name_of_the_package_does_not_hide_the_build(toy):
     done = toy.cudev("test", "--cuda", "20", "--suite", "cpu", "widget/tests", "toy/tests/test_toy.py")
     assert "1 passed, 0 failed" in done.stdout
     assert "test_toy.py was not run" in done.stderr
+
+
+def test_a_rebuilt_module_with_the_same_size_and_time_is_not_hidden_by_bytecode(toy):
+    toy.write("toy/compile.sh", 'cp widget.py "$1" && touch --date=2020-01-01 "$1"')
+    toy.write("toy/tests/test_toy.py", "import widget\ndef test_value():\n    assert widget.VALUE == 2\n")
+    assert run(toy, "--suite", "cpu", status=1) == {"cpu": (0, 1, 0)}
+    toy.write("toy/widget.py", "VALUE = 2\n")
+    assert run(toy, "--suite", "cpu") == {"cpu": (1, 0, 0)}
