@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import shutil
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,10 +34,15 @@ def read_text(path: Path) -> str:
         return ""
 
 
+def _temporary(path: Path) -> Path:
+    """Named by thread, not by process, because suites that run side by side may write the same file."""
+    return path.with_name(f".{path.name}.{threading.get_native_id()}.tmp")
+
+
 def write_text(path: Path, text: str) -> None:
     """Replace the file in one step, so that no reader sees half of it."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = _temporary(path)
     try:
         temporary.write_text(text, encoding="utf-8")
         temporary.replace(path)
@@ -48,7 +54,7 @@ def point_link(link: Path, target: Path) -> None:
     """Create or redirect a symbolic link in one step."""
     if not link.is_symlink() or link.readlink() != target:
         link.parent.mkdir(parents=True, exist_ok=True)
-        temporary = link.with_name(f".{link.name}.{os.getpid()}.tmp")
+        temporary = _temporary(link)
         temporary.symlink_to(target)
         temporary.replace(link)
 
