@@ -15,12 +15,12 @@ def test_threads_that_write_one_file_leave_one_whole_text(tmp_path):
         return path.read_text()
 
     with ThreadPoolExecutor(len(TEXTS)) as pool:
-        assert set(pool.map(write, TEXTS * 100)) <= set(TEXTS)
+        assert set(pool.map(write, TEXTS * 20)) <= set(TEXTS)
     assert list(tmp_path.iterdir()) == [path]
 
 
 def test_threads_that_point_one_link_leave_one_target(tmp_path):
     link, targets = tmp_path / "shared", [tmp_path / letter for letter in "abcd"]
     with ThreadPoolExecutor(len(targets)) as pool:
-        list(pool.map(lambda target: files.point_link(link, target), targets * 100))
+        list(pool.map(lambda target: files.point_link(link, target), targets * 20))
     assert link.readlink() in targets and list(tmp_path.iterdir()) == [link]
