@@ -152,16 +152,36 @@ def test_a_toolkit_for_two_processors_gives_each_its_own_files(tmp_path, platfor
     assert [path.parents[1].name for path in found] == [platform.toolkit_targets[0]] * 2
 
 
+def write_launcher(directory, **programs):
+    """`python`, and stand-ins for the programs that it starts."""
+    launcher = f"python=python.exe\n{emulators._WINE_LAUNCHER.read_text()}"
+    for name, text in {"wineserver": "exit 2", "python": launcher, **programs}.items():
+        (directory / name).write_text(f"#!/usr/bin/env bash\n{text}\n")
+        (directory / name).chmod(0o755)
+
+
+def launch(directory):
+    env = {"PATH": f"{directory}:{os.defpath}"}
+    return subprocess.check_output([directory / "python"], cwd=directory, env=env, input="", text=True)
+
+
+def test_python_starts_although_wines_server_was_leaving(tmp_path):
+    write_launcher(tmp_path, wine='[ -e left ] || { touch left; exit 1; }; echo "$1"')
+    assert launch(tmp_path) == "python.exe\n"
+
+
+@pytest.mark.parametrize(
+    ("setarch", "expected"), [('LAYOUT=$1 exec "${@:2}"', "--addr-no-randomize"), ("echo refused; exit 1", "")]
+)
+def test_wine_gets_fixed_addresses_where_the_system_allows_it(tmp_path, setarch, expected):
+    write_launcher(tmp_path, wine='echo "$1:$LAYOUT"', setarch=setarch)
+    assert launch(tmp_path) == f"python.exe:{expected}\n"
+
+
 @pytest.mark.parametrize("one_file", [False, True])
 def test_wine_gets_pipes_in_place_of_files_and_loses_nothing(tmp_path, one_file):
-    programs = {
-        "wineserver": "exit 2",
-        "wine": 'for n in 0 1 2; do [ -f /dev/fd/$n ] && exit 9; done; cat; echo "$PYTHONPATH $2" >&2; exit 7',
-        "python": f"python=python.exe\n{emulators._WINE_LAUNCHER.read_text()}",
-    }
-    for name, text in programs.items():
-        (tmp_path / name).write_text(f"#!/usr/bin/env bash\n{text}\n")
-        (tmp_path / name).chmod(0o755)
+    wine = 'for n in 0 1 2; do [ -f /dev/fd/$n ] && exit 9; done; cat; echo "$PYTHONPATH $2" >&2; exit 7'
+    write_launcher(tmp_path, wine=wine)
     text = "line\n" * 50_000
     (tmp_path / "in").write_text(text)
     env = {"PATH": f"{tmp_path}:{os.defpath}", "PYTHONPATH": "/a:/b c"}
