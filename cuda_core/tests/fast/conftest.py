@@ -57,6 +57,7 @@ def expect_known_differences(items):
         name: difference
         for difference in tomllib.loads((TESTS / "known_differences.toml").read_text("utf-8-sig"))["differences"]
         if difference.get("cuda", environment.major()) == environment.major()
+        and ("before" not in difference or environment.header_version() < difference["before"])
         for name in difference["tests"]
     }
     for item in items:

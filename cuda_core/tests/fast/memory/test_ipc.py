@@ -112,7 +112,8 @@ def test_a_close_frees_nothing_that_an_import_under_way_is_given(simulator, shar
 
     mapped = DeviceMemoryResource.from_allocation_handle(0, int(shared.allocation_handle))
     with shared.allocate(64, stream=stream) as buffer, ThreadPoolExecutor(1) as thread:
-        first = Buffer.from_ipc_descriptor(mapped, buffer.ipc_descriptor, stream=stream)
+        # Without the GIL, an object is finalised by the thread that made it.
+        first = thread.submit(Buffer.from_ipc_descriptor, mapped, buffer.ipc_descriptor, stream=stream).result()
         with _Import._lock:
             closing = thread.submit(first.close)
             assert eventually(lambda: simulator.calls("cuStreamSynchronize")) and not wait([closing], 0.05).done
@@ -121,6 +122,18 @@ def test_a_close_frees_nothing_that_an_import_under_way_is_given(simulator, shar
         second.fill(1, stream=stream)
         second.close()
     assert simulator.calls("cuMemPoolImportPointer", "cuMemFree") == ["cuMemPoolImportPointer", "cuMemFree"]
+
+
+def test_the_last_close_frees_what_another_thread_imported(simulator, shared, stream):
+    mapped = DeviceMemoryResource.from_allocation_handle(0, int(shared.allocation_handle))
+    with shared.allocate(64, stream=stream) as buffer, ThreadPoolExecutor(1) as thread:
+        first = thread.submit(Buffer.from_ipc_descriptor, mapped, buffer.ipc_descriptor, stream=stream).result()
+        second = Buffer.from_ipc_descriptor(mapped, buffer.ipc_descriptor, stream=stream)
+        thread.submit(first.close).result()
+        assert simulator.calls("cuMemFree") == []
+        second.close()
+        # A later free would take the memory of the next import, which gets the same address.
+        assert simulator.calls("cuMemFree") == ["cuMemFree"]
 
 
 def test_a_descriptor_cannot_claim_more_than_was_allocated(simulator, shared, stream):

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import re
 import sys
 from pathlib import Path
 
@@ -45,6 +46,11 @@ def cuda_header() -> Path:
     root, is_arm = toolkit_root(), target_platform() == "linux-aarch64"
     found = sorted(root.glob("targets/*/include/cuda.h"), reverse=True)
     return next((path for path in found if path.parts[-3].startswith("x86_64") != is_arm), root / "include/cuda.h")
+
+
+def header_version() -> int:
+    """The toolkit's CUDA_VERSION, which is not that of the bindings when they are NVIDIA's."""
+    return int(re.findall(rb"#define CUDA_VERSION (\d+)", cuda_header().read_bytes())[0])
 
 
 def site() -> Path:

@@ -120,6 +120,11 @@ def own(kind, value, Handle context, owner):
     return handle
 
 
+def release_now(Handle handle not None):
+    """Without the GIL, dropping it would leave the release to the thread that made it."""
+    handle.dispose()
+
+
 cdef cu.CUresult unmap_range(void *value) noexcept nogil:
     status = cu.cuMemUnmap((<size_t *>value)[0], (<size_t *>value)[1])
     free(value)

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary, WeakValueDictionary, finalize
 
 from cuda.bindings import driver
 from cuda.core._device import Device
-from cuda.core._launch._native import Buffer, buffer_over, call_in, own
+from cuda.core._launch._native import Buffer, buffer_over, call_in, own, release_now
 
 if TYPE_CHECKING:
     from uuid import UUID
@@ -40,21 +40,23 @@ class _Import:
     def __init__(self, pool: Handle, payload: bytes, context: Handle) -> None:
         self._key, self._shares = (pool.address, payload), set[int]()
         with self._lock:
-            if (known := self._imported.get(self._key)) is None:
+            if known := self._imported.get(self._key):
+                known[1].add(id(self))
+            # The collector may have dropped the last other share just now, on this thread.
+            if known is None or self._key not in self._imported:
                 data = driver.CUmemPoolPtrExportData()
                 data.reserved = payload
                 pointer = call_in(context, "cuMemPoolImportPointer", pool.address, data)
-                known = own("imported memory", pointer, context, pool), self._shares
+                known = own("imported memory", pointer, context, pool), {id(self)}
+                self._imported[self._key] = known
             self.address, self._shares = known[0].address, known[1]
-            self._shares.add(id(self))
-            self._imported[self._key] = known
 
     def __del__(self) -> None:
         with self._lock:
             if id(self) in self._shares:
                 self._shares.remove(id(self))
                 if not self._shares:
-                    del self._imported[self._key]
+                    release_now(self._imported.pop(self._key)[0])
 
 
 class IPCAllocationHandle:
