@@ -34,6 +34,7 @@ def test_the_toolkits_own_header_binds_whole_and_the_later_one_loses_none_of_its
         assert [part for part in parts if not hasattr(getattr(nvml, name), part)] == [], name
 
 
+@needs_build_tools
 def test_pip_and_cudev_take_the_same_header():
     tomllib = pytest.importorskip("tomllib")
     project, registry = (
