@@ -50,7 +50,8 @@ def cuda_header() -> Path:
 
 def header_version() -> int:
     """The toolkit's CUDA_VERSION, which is not that of the bindings when they are NVIDIA's."""
-    return int(re.findall(rb"#define CUDA_VERSION (\d+)", cuda_header().read_bytes())[0])
+    [version] = re.findall(rb"#define CUDA_VERSION (\d+)", cuda_header().read_bytes())
+    return int(version)
 
 
 def site() -> Path:

@@ -21,7 +21,7 @@ def build() -> Path:
     def fill(directory: Path) -> None:
         text = "".join(path.read_text("utf-8") for path in map(header.with_name, _DRIVER_HEADERS) if path.is_file())
         statuses = re.findall(r"^\s*(CUDA_SUCCESS|CUDA_ERROR_\w+)\s*=\s*\d", text, re.MULTILINE)
-        [version] = re.findall(r"#define CUDA_VERSION (\d+)", text)
+        version = environment.header_version()
         (directory / "statuses.inc").write_text("".join(f"STATUS({name})\n" for name in statuses))
         (directory / "functions.inc").write_text("".join(f"FUNCTION({name})\n" for name in sorted(_symbols(text))))
         flags = [*_FLAGS, f"-I{directory}", "-isystem", str(header.parent)]
