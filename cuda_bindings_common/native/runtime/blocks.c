@@ -17,6 +17,7 @@ static NOINLINE Block *zeroed_block(size_t size, uintptr_t alignment) {
     if (!block) return NULL;
     if (size <= sizeof block->room && alignment <= 16) {
         /* In pieces of a known size. For any other, the compiler uses a string instruction that is slow to start. */
+        _Static_assert(sizeof block->room == 4 * 64, "the pieces must cover the room");
         memset(block->room, 0, 64);
         if (size > 64) memset(block->room + 64, 0, 64);
         if (size > 128) memset(block->room + 128, 0, 64);
